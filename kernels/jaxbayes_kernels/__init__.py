@@ -1,0 +1,9 @@
+"""Log densities, special functions and random variates.
+
+Every function is pure, works under ``jit``, ``vmap`` and ``grad``, and returns the floating
+type of its input. Importing this package changes no JAX setting.
+"""
+
+from jaxbayes_kernels import batching, glm, priors, quasirandom, random, special
+
+__all__ = ["batching", "glm", "priors", "quasirandom", "random", "special"]

@@ -1,0 +1,199 @@
+"""Log-likelihoods of generalised linear models, with every normalising constant.
+
+``*_log_likelihood(beta, X, y)`` is the sum over rows, for ``beta`` of shape ``(p,)``, ``X`` of
+shape ``(n, p)`` and ``y`` of shape ``(n,)``. ``*_log_terms(eta, y)`` is the pointwise version,
+for a linear predictor of your own. A response outside the family's range gives NaN.
+"""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from jax.custom_derivatives import SymbolicZero
+from jax.typing import ArrayLike
+
+from jaxbayes_kernels import special
+from jaxbayes_kernels._elementary import LOG_SQRT_TWO_PI, as_floats
+from jaxbayes_kernels.batching import chunked
+
+__all__ = [
+    "cloglog_log_likelihood",
+    "cloglog_log_terms",
+    "logit_log_likelihood",
+    "logit_log_terms",
+    "normal_log_likelihood",
+    "poisson_log_likelihood",
+    "poisson_log_terms",
+    "probit_log_likelihood",
+    "probit_log_terms",
+]
+
+TermFn = Callable[[Array, Any], Array]
+
+# Accelerators otherwise round the factors of a float32 product to about three digits.
+_dot = partial(jnp.dot, precision=lax.Precision.HIGHEST)
+
+
+def normal_log_likelihood(beta: ArrayLike, X: ArrayLike, y: ArrayLike, sd: ArrayLike) -> Array:
+    """Log-likelihood of ``y ~ Normal(X beta, sd^2)``, for a scalar ``sd``."""
+    beta, X, y, sd = as_floats(beta, X, y, sd)
+    _check_shapes(beta, X, y)
+    if sd.ndim:
+        raise ValueError(f"sd must be a scalar, but has shape {sd.shape}.")
+    squares = _sum_over_rows(_squared_residual, beta, X, y)
+    return -0.5 * squares / sd / sd - len(y) * (jnp.log(sd) + LOG_SQRT_TWO_PI)
+
+
+def probit_log_likelihood(beta: ArrayLike, X: ArrayLike, y: ArrayLike) -> Array:
+    """Log-likelihood of ``P(y = 1) = Phi(X beta)``, for ``y`` in {0, 1}."""
+    return _log_likelihood(_probit, _sign, beta, X, y)
+
+
+def logit_log_likelihood(beta: ArrayLike, X: ArrayLike, y: ArrayLike) -> Array:
+    """Log-likelihood of ``P(y = 1) = 1 / (1 + exp(-X beta))``, for ``y`` in {0, 1}."""
+    return _log_likelihood(_logit, _sign, beta, X, y)
+
+
+def cloglog_log_likelihood(beta: ArrayLike, X: ArrayLike, y: ArrayLike) -> Array:
+    """Log-likelihood of ``P(y = 1) = 1 - exp(-exp(X beta))``, for ``y`` in {0, 1}."""
+    return _log_likelihood(_cloglog, _sign, beta, X, y)
+
+
+def poisson_log_likelihood(beta: ArrayLike, X: ArrayLike, y: ArrayLike) -> Array:
+    """Log-likelihood of ``y ~ Poisson(exp(X beta))``, for whole ``y >= 0``."""
+    return _log_likelihood(_poisson, _count_summary, beta, X, y)
+
+
+def probit_log_terms(eta: ArrayLike, y: ArrayLike) -> Array:
+    """Pointwise `probit_log_likelihood`."""
+    eta, y = as_floats(eta, y)
+    return _probit(eta, _sign(y))
+
+
+def logit_log_terms(eta: ArrayLike, y: ArrayLike) -> Array:
+    """Pointwise `logit_log_likelihood`."""
+    eta, y = as_floats(eta, y)
+    return _logit(eta, _sign(y))
+
+
+def cloglog_log_terms(eta: ArrayLike, y: ArrayLike) -> Array:
+    """Pointwise `cloglog_log_likelihood`."""
+    eta, y = as_floats(eta, y)
+    return _cloglog(eta, _sign(y))
+
+
+def poisson_log_terms(eta: ArrayLike, y: ArrayLike) -> Array:
+    """Pointwise `poisson_log_likelihood`."""
+    eta, y = as_floats(eta, y)
+    return _poisson(eta, _count_summary(y))
+
+
+def _sign(y: Array) -> Array:
+    return jnp.where((y == 0) | (y == 1), 2 * y - 1, jnp.nan)
+
+
+def _squared_residual(eta: Array, y: Array) -> Array:
+    return (y - eta) ** 2
+
+
+def _probit(eta: Array, sign: Array) -> Array:
+    return special.log_ndtr(sign * eta)
+
+
+def _logit(eta: Array, sign: Array) -> Array:
+    return special.log_sigmoid(sign * eta)
+
+
+def _cloglog(eta: Array, sign: Array) -> Array:
+    rate = _without_overflow(jnp.exp, eta)
+    # The rate underflows on the far left, where log(1 - exp(-rate)) = eta - rate / 2.
+    far_left = eta < -20
+    masked = jnp.where(far_left, 1, jnp.minimum(rate, 1000))
+    log_event = jnp.where(far_left, eta - 0.5 * rate, special.log1mexp(masked))
+    return jnp.where(sign > 0, log_event, sign * rate)
+
+
+def _count_summary(y: Array) -> tuple[Array, Array, Array]:
+    """The counts, the predictor that fits each exactly, and the log probability there."""
+    positive = jnp.maximum(y, 1)
+    log_count = jnp.log(positive)
+    saturated = -0.5 * log_count - LOG_SQRT_TWO_PI - special.stirling_error(positive)
+    saturated = jnp.where(y > 0, saturated, 0)
+    return y, log_count, jnp.where((y >= 0) & (y == jnp.floor(y)), saturated, jnp.nan)
+
+
+def _poisson(eta: Array, summary: tuple[Array, Array, Array]) -> Array:
+    # Measured from the saturated fit, since y eta - exp(eta) - log y! cancels at large counts.
+    y, log_count, saturated = summary
+    gap = eta - log_count
+    misfit = y * (gap - _without_overflow(jnp.expm1, gap))
+    return saturated + jnp.where(y > 0, misfit, -_without_overflow(jnp.exp, eta))
+
+
+def _without_overflow(exponential: Callable[[Array], Array], x: Array) -> Array:
+    """An exponential that continues along its tangent from ``exp(-25)`` of the largest float.
+
+    The likelihood there is zero for any purpose, but an optimiser still needs a slope.
+    """
+    cap = math.log(jnp.finfo(x.dtype).max) - 25
+    beyond = x > cap
+    return exponential(jnp.where(beyond, cap, x)) * jnp.where(beyond, x - (cap - 1), 1)
+
+
+def _check_shapes(beta: Array, X: Array, y: Array) -> None:
+    if X.ndim != 2 or beta.shape != X.shape[1:] or y.shape != X.shape[:1]:
+        raise ValueError(
+            "Expected beta of shape (p,), X of shape (n, p) and y of shape (n,), but got "
+            f"beta {beta.shape}, X {X.shape} and y {y.shape}. For many draws, use jax.vmap."
+        )
+
+
+def _log_likelihood(
+    term_fn: TermFn, summary_fn: Callable[[Array], Any], beta: ArrayLike, X: ArrayLike, y: ArrayLike
+) -> Array:
+    beta, X, y = as_floats(beta, X, y)
+    _check_shapes(beta, X, y)
+    return _sum_over_rows(term_fn, beta, X, summary_fn(y))
+
+
+def _sum_over_rows(term_fn: TermFn, beta: Array, X: Array, response: Any) -> Array:
+    return _row_sum(term_fn, beta, X.T, response)
+
+
+def _total(terms: Array) -> Array:
+    # On a CPU, XLA splits the arithmetic that feeds a sum into slow pieces, but not a product's.
+    return _dot(terms, jnp.ones_like(terms, shape=terms.shape[-1:]))
+
+
+def _value(term_fn: TermFn, beta: Array, columns: Array, response: Any) -> Array:
+    return _total(term_fn(_dot(beta, columns), response))
+
+
+def _value_and_score(
+    term_fn: TermFn, beta: Array, columns: Array, response: Any
+) -> tuple[Array, Array]:
+    eta = _dot(beta, columns)
+    terms, slopes = jax.jvp(lambda eta: term_fn(eta, response), (eta,), (jnp.ones_like(eta),))
+    return _total(terms), _dot(slopes, columns.T)
+
+
+@partial(jax.custom_jvp, nondiff_argnums=(0,))
+def _row_sum(term_fn: TermFn, beta: Array, columns: Array, response: Any) -> Array:
+    return chunked(partial(_value, term_fn), columns.shape[1])(beta, columns, response)
+
+
+@partial(_row_sum.defjvp, symbolic_zeros=True)
+def _row_sum_jvp(term_fn: TermFn, primals: Any, tangents: Any) -> tuple[Array, Array]:
+    if all(isinstance(leaf, SymbolicZero) for leaf in jax.tree.leaves(tangents[1:])):
+        num_rows = primals[1].shape[1]
+        value, score = chunked(partial(_value_and_score, term_fn), num_rows)(*primals)
+        return value, jnp.sum(score * tangents[0])
+
+    def dense(primal: Array, tangent: Any) -> Array:
+        return jnp.zeros_like(primal) if isinstance(tangent, SymbolicZero) else tangent
+
+    return jax.jvp(partial(_value, term_fn), primals, jax.tree.map(dense, primals, tangents))

@@ -1,0 +1,83 @@
+"""Bayesian model comparison and simulation studies in JAX.
+
+Importing this package switches JAX to float64, unless ``JAXBAYES_PRECISION=float32`` is set.
+It starts no backend: each public name loads on first use.
+"""
+
+import importlib
+import os
+from typing import TYPE_CHECKING, Any
+
+import jax
+
+from jaxbayes.core.errors import InputError, ReliabilityWarning, check_choice
+
+if TYPE_CHECKING:
+    from jaxbayes import kernels, pure
+    from jaxbayes.inference.comparison import BayesFactor, Comparison, compare
+    from jaxbayes.inference.evidence import Evidence, evidence
+    from jaxbayes.inference.fit import Fit, Fits
+    from jaxbayes.inference.gaussian import Gaussian
+    from jaxbayes.inference.model import Model
+    from jaxbayes.inference.sampling import sample, sample_many
+    from jaxbayes.inference.sources import Gibbs, Prior
+    from jaxbayes.inference.status import Status
+    from jaxbayes.runner.run import StudyResult, run_study
+
+__all__ = [
+    "BayesFactor",
+    "Comparison",
+    "Evidence",
+    "Fit",
+    "Fits",
+    "Gaussian",
+    "Gibbs",
+    "InputError",
+    "Model",
+    "Prior",
+    "ReliabilityWarning",
+    "Status",
+    "StudyResult",
+    "compare",
+    "evidence",
+    "kernels",
+    "pure",
+    "run_study",
+    "sample",
+    "sample_many",
+]
+__version__ = "0.1.0"
+
+_HOMES = {
+    "inference.comparison": ("BayesFactor", "Comparison", "compare"),
+    "inference.evidence": ("Evidence", "evidence"),
+    "inference.fit": ("Fit", "Fits"),
+    "inference.gaussian": ("Gaussian",),
+    "inference.model": ("Model",),
+    "inference.sampling": ("sample", "sample_many"),
+    "inference.sources": ("Gibbs", "Prior"),
+    "inference.status": ("Status",),
+    "runner.run": ("StudyResult", "run_study"),
+}
+
+_precision = os.environ.get("JAXBAYES_PRECISION", "float64")
+check_choice("JAXBAYES_PRECISION", _precision, ["float64", "float32"])
+jax.config.update("jax_enable_x64", _precision == "float64")
+if jax.config.values["jax_default_matmul_precision"] is None and _precision == "float32":
+    # Accelerators otherwise round the factors of a float32 product to about three digits.
+    jax.config.update("jax_default_matmul_precision", "highest")
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'jaxbayes' has no attribute {name!r}")
+    home = next((module for module, names in _HOMES.items() if name in names), None)
+    # First use may come inside a trace, where arrays that a library makes on import would leak.
+    with jax.core.eval_context():
+        module = importlib.import_module(f"jaxbayes.{home or name}")
+    globals()[name] = getattr(module, name) if home else module
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,1 @@
+"""Plumbing shared by inference and the runner: errors, traced programs and devices."""

@@ -1,0 +1,80 @@
+"""Spreading fixed-width blocks of work over the local devices."""
+
+import itertools
+import os
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Self
+
+import jax
+import jax.numpy as jnp
+
+from jaxbayes.core.errors import InputError, check_count
+from jaxbayes.core.jaxprs import Footprint
+
+# The most lanes in a block, elements in its largest array, and elements that it computes. The
+# last keeps a block to about a second, so that progress shows and all devices stay busy.
+_CPU_LIMITS = (2**12, 2**20, 2**32)
+_ACCELERATOR_LIMITS = (2**16, 2**27, 2**40)
+_MAX_CPU_WORKERS = 1024
+
+
+def block_width(lane: Footprint) -> int:
+    """The ``vmap`` width for lanes of this size: a power of two, fixed by shapes and platform."""
+    on_cpu = jax.default_backend() == "cpu"
+    lanes, largest, work = _CPU_LIMITS if on_cpu else _ACCELERATOR_LIMITS
+    width = max(1, min(lanes, largest // lane.largest, work // lane.work))
+    return 1 << (width.bit_length() - 1)
+
+
+def map_lanes(fn: Callable[..., Any], *arguments: Any) -> Any:
+    """``vmap(fn)(*arguments)``, except that a single lane keeps its loops and branches plain."""
+    if len(jax.tree.leaves(arguments)[0]) > 1:
+        return jax.vmap(fn)(*arguments)
+    result = fn(*jax.tree.map(lambda leaf: leaf[0], arguments))
+    return jax.tree.map(lambda leaf: jnp.asarray(leaf)[None], result)
+
+
+class Workers:
+    """A thread for each local accelerator, or for each CPU core.
+
+    Parameters
+    ----------
+    count
+        How many accelerators or CPU threads to use. The default is all.
+    """
+
+    def __init__(self, count: int | None = None) -> None:
+        devices = jax.local_devices()
+        if count is not None:
+            check_count("devices", count, most=_MAX_CPU_WORKERS)
+        if jax.default_backend() == "cpu":
+            # Threads share the first CPU device, and so share each compilation too.
+            devices = devices[:1] * (count or _num_cores())
+        elif count is not None and count > len(devices):
+            raise InputError(f"devices is {count}, but this machine has {len(devices)}.")
+        self.devices = devices[:count]
+        self._unclaimed = itertools.cycle(self.devices)
+        self._pool = ThreadPoolExecutor(len(self.devices))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+    def submit(self, fn: Callable[..., Any], *args: Any) -> Future[Any]:
+        """Run ``fn`` on the next device in turn, and bring its result back as NumPy arrays."""
+        device = next(self._unclaimed)
+
+        def task() -> Any:
+            with jax.default_device(device):
+                return jax.device_get(fn(*args))
+
+        return self._pool.submit(task)
+
+
+def _num_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,41 @@
+"""The package's error and warning, and the checks that raise them."""
+
+import difflib
+from collections.abc import Iterable
+from numbers import Integral
+
+
+class InputError(ValueError):
+    """A mistake in what the user supplied. The message names the cause and the fix."""
+
+
+class ReliabilityWarning(UserWarning):
+    """A result failed its diagnostics. The same text is in the result's ``warnings``."""
+
+
+def suggestion(name: object, choices: Iterable[str]) -> str:
+    """A sentence giving the nearest valid name, or all of them if none is near."""
+    choices = list(choices)
+    near = difflib.get_close_matches(str(name), choices, n=1)
+    if near:
+        return f"Did you mean {near[0]!r}?"
+    return f"Choose from: {', '.join(choices)}." if choices else "There are none to choose from."
+
+
+def check_choice(what: str, name: object, choices: Iterable[str]) -> None:
+    """Refuse a name that is not among the choices."""
+    choices = list(choices)
+    if name not in choices:
+        raise InputError(f"Unknown {what} {name!r}. {suggestion(name, choices)}")
+
+
+def check_count(what: str, value: object, least: int = 1, most: int = 2**31 - 1) -> None:
+    """Refuse anything but a whole number in range."""
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not (whole and least <= int(value) <= most):  # type: ignore[call-overload]
+        raise InputError(f"{what} must be a whole number from {least} to {most}, not {value!r}.")
+
+
+def first_line(error: BaseException) -> str:
+    """An exception's type and the first line of its message."""
+    return f"{type(error).__name__}: {next(iter(str(error).strip().splitlines()), '')}"

@@ -1,0 +1,107 @@
+"""Questions about traced JAX programs: their identity, their size and their precision."""
+
+import math
+from collections.abc import Hashable, Iterator
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var
+
+# A while loop's length is unknown until it runs.
+_ASSUMED_LOOP_STEPS = 16
+
+
+class Footprint(NamedTuple):
+    """Rough sizes of a program, in array elements."""
+
+    largest: int
+    """Its largest intermediate array."""
+    work: int
+    """All that it computes, counting the steps of its loops."""
+
+
+def footprint(jaxpr: Jaxpr) -> Footprint:
+    """Estimate a program's size on the default platform, from its shapes alone."""
+    largest, work = 1, 1
+    for equation in jaxpr.eqns:
+        size = max((_size(variable) for variable in equation.outvars), default=1)
+        inner = [footprint(child) for child in _children_that_run(equation)]
+        steps = {"scan": equation.params.get("length"), "while": _ASSUMED_LOOP_STEPS}
+        repeats = steps.get(equation.primitive.name) or 1
+        largest = max(largest, size, *(child.largest for child in inner))
+        work += size + repeats * sum(child.work for child in inner)
+    return Footprint(largest, work)
+
+
+def has_narrow_floats(jaxpr: Jaxpr) -> bool:
+    """Whether any value in the program is a float of under 64 bits."""
+    atoms = [atom for equation in jaxpr.eqns for atom in (*equation.invars, *equation.outvars)]
+    if any(str(getattr(atom.aval, "dtype", "")) in _NARROW_FLOATS for atom in atoms):
+        return True
+    return any(has_narrow_floats(child) for eqn in jaxpr.eqns for child in _children(eqn))
+
+
+_NARROW_FLOATS = ("float32", "float16", "bfloat16")
+
+
+def structure(jaxpr: Jaxpr) -> Hashable:
+    """A value that is equal for two programs only if they compute the same function."""
+    numbers: dict[Var, int] = {}
+
+    def name(atom: Any) -> Hashable:
+        if isinstance(atom, Literal):
+            return atom.aval, _array_key(atom.val)
+        return atom.aval, numbers.setdefault(atom, len(numbers))
+
+    def describe(equation: JaxprEqn) -> Hashable:
+        atoms = tuple(map(name, (*equation.invars, *equation.outvars)))
+        return equation.primitive, atoms, _parameters_key(equation)
+
+    inputs = tuple(map(name, (*jaxpr.constvars, *jaxpr.invars)))
+    return inputs, tuple(map(describe, jaxpr.eqns)), tuple(map(name, jaxpr.outvars))
+
+
+def _parameters_key(equation: JaxprEqn) -> Hashable:
+    parameters = dict(equation.params)
+    # These rules are new objects on every trace. A batching rule cannot change a result, and a
+    # derivative rule with no arrays in its closure is known by where it was written.
+    if equation.primitive.name == "custom_vmap_call":
+        del parameters["rule"]
+    if equation.primitive.name == "custom_jvp_call" and not parameters["num_consts"]:
+        parameters["jvp_jaxpr_fun"] = parameters["jvp_jaxpr_fun"].debug_info
+    return tuple((name, _value_key(value)) for name, value in sorted(parameters.items()))
+
+
+def _value_key(value: Any) -> Hashable:
+    if isinstance(value, ClosedJaxpr):
+        return structure(value.jaxpr), tuple(map(_array_key, value.consts))
+    if isinstance(value, Jaxpr):
+        return structure(value)
+    if isinstance(value, tuple | list):
+        return tuple(map(_value_key, value))
+    return value if isinstance(value, Hashable) else id(value)
+
+
+def _array_key(value: Any) -> Hashable:
+    if isinstance(value, jax.Array) and jax.dtypes.issubdtype(value.dtype, jax.dtypes.prng_key):
+        return id(value)
+    return np.asarray(value).tobytes()
+
+
+def _size(variable: Var) -> int:
+    return math.prod(getattr(variable.aval, "shape", ()))
+
+
+def _children(equation: JaxprEqn) -> Iterator[Jaxpr]:
+    return jax.extend.core.jaxprs_in_params(equation.params)
+
+
+def _children_that_run(equation: JaxprEqn) -> list[Jaxpr]:
+    """Leave out the branches that ``lax.platform_dependent`` holds for other platforms."""
+    children = list(_children(equation))
+    platforms = equation.params.get("branches_platforms")
+    if platforms is None:
+        return children
+    pairs = zip(platforms, children, strict=True)
+    return [child for names, child in pairs if not names or jax.default_backend() in names][:1]

@@ -1,0 +1,141 @@
+"""A user's function, traced once and kept as a value that ``jit`` can take as an argument.
+
+Tracing once fixes what the function means, so a later change to a global variable cannot
+meet a stale compilation. Programs of the same structure compare equal whatever arrays they
+hold or close over, so new data never recompile.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.extend.core import Jaxpr, JaxprEqn, Var
+
+from jaxbayes.core import jaxprs
+from jaxbayes_kernels.batching import chunked
+
+
+class _Code:
+    """A jaxpr in two stages: what depends on the data alone, and the rest."""
+
+    def __init__(self, jaxpr: Jaxpr, num_arguments: int, output_tree: Any) -> None:
+        inputs = [*jaxpr.constvars, *jaxpr.invars]
+        fixed = inputs[: len(inputs) - num_arguments]
+        arguments = inputs[len(fixed) :]
+        equations = _needed(jaxpr.eqns, jaxpr.outvars)
+        varying = _reached_from(arguments, equations)
+        hoisted = _reached_from(fixed, equations) - varying
+        # Constants made from literals are cheaper to rebuild in place than to read from memory.
+        body = _needed([eqn for eqn in equations if hoisted.isdisjoint(eqn.outvars)], jaxpr.outvars)
+        read = [atom for equation in body for atom in equation.invars] + list(jaxpr.outvars)
+        shared = list(dict.fromkeys(atom for atom in _variables(read) if atom in hoisted))
+        self.setup = _with_equations(jaxpr, fixed, _needed(equations, shared), shared)
+        self.body = _with_equations(jaxpr, [*shared, *arguments], body, jaxpr.outvars)
+        self.output_tree = output_tree
+        self.size = jaxprs.footprint(self.body).largest
+        self._key = (jaxprs.structure(self.setup), jaxprs.structure(self.body), output_tree)
+        self._hash = hash(self._key)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, _Code) and self._key == other._key)
+
+    def run(self, shared: list[Any], arguments: tuple[Any, ...]) -> Any:
+        outputs = jax.core.eval_jaxpr(self.body, (), *shared, *jax.tree.leaves(arguments))
+        return jax.tree.unflatten(self.output_tree, outputs)
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A program whose data-only work is done. Call it with the remaining arguments."""
+
+    code: _Code
+    shared: list[Any]
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.code.run(self.shared, arguments)
+
+    def map(self, *arguments: Any) -> Any:
+        """Apply along the first axis of every argument, in bounded memory."""
+        run = chunked(self.code.run, self.code.size)
+        return jax.vmap(run, (None, 0))(self.shared, arguments)
+
+    def map_draws(self, *arguments: Any) -> Any:
+        """Apply along the first two axes, ``(chain, draw)``, of every argument."""
+        leading = jax.tree.leaves(arguments)[0].shape[:2]
+        flat = jax.tree.map(lambda leaf: jax.lax.collapse(leaf, 0, 2), arguments)
+        return jax.tree.map(lambda leaf: leaf.reshape(leading + leaf.shape[1:]), self.map(*flat))
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Program:
+    """``fn(data, *arguments)`` at fixed shapes, with its data and the arrays it closed over."""
+
+    code: _Code = field(metadata={"static": True})
+    constants: list[Any]
+    data: Any
+
+    @classmethod
+    def trace(cls, fn: Callable[..., Any], data: Any, *arguments: Any) -> "Program":
+        """Trace ``fn`` now. Only the shapes and types of ``arguments`` matter."""
+        # JAX caches traces by function, and a new wrapper gets past that cache.
+        closed, outputs = jax.make_jaxpr(lambda *args: fn(*args), return_shape=True)(
+            data, *arguments
+        )
+        code = _Code(closed.jaxpr, len(jax.tree.leaves(arguments)), jax.tree.structure(outputs))
+        return cls(code, [frozen(constant) for constant in closed.consts], data)
+
+    def with_data(self, data: Any) -> "Program":
+        """The same program on other data of the same shapes and types."""
+        return replace(self, data=data)
+
+    def bind(self) -> Bound:
+        """Do the work that depends on the data alone. Call this outside any loop."""
+        fixed = [*self.constants, *jax.tree.leaves(self.data)]
+        return Bound(self.code, jax.core.eval_jaxpr(self.code.setup, (), *fixed))
+
+    def has_narrow_floats(self) -> bool:
+        """Whether any step is in float32 or narrower."""
+        return any(map(jaxprs.has_narrow_floats, (self.code.setup, self.code.body)))
+
+
+def frozen(array: Any) -> jax.Array:
+    """A JAX array that later writes to a NumPy original cannot change."""
+    if isinstance(array, jax.Array):
+        return array
+    with jax.core.eval_context():
+        return jnp.asarray(np.array(array))
+
+
+def _variables(atoms: Sequence[Any]) -> list[Var]:
+    return [atom for atom in atoms if isinstance(atom, Var)]
+
+
+def _reached_from(inputs: Sequence[Var], equations: Sequence[JaxprEqn]) -> set[Var]:
+    reached = set(inputs)
+    for equation in equations:
+        if not reached.isdisjoint(_variables(equation.invars)):
+            reached.update(equation.outvars)
+    return reached
+
+
+def _needed(equations: Sequence[JaxprEqn], outputs: Sequence[Any]) -> list[JaxprEqn]:
+    wanted = set(_variables(outputs))
+    kept = []
+    for equation in reversed(equations):
+        if equation.effects or not wanted.isdisjoint(equation.outvars):
+            wanted.update(_variables(equation.invars))
+            kept.append(equation)
+    return kept[::-1]
+
+
+def _with_equations(
+    jaxpr: Jaxpr, inputs: list[Var], equations: list[JaxprEqn], outputs: Sequence[Any]
+) -> Jaxpr:
+    return jaxpr.replace(constvars=[], invars=inputs, eqns=equations, outvars=list(outputs))

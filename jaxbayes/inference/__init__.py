@@ -1,0 +1,1 @@
+"""Models, samplers, evidence estimators and diagnostics, for no model in particular."""

@@ -1,0 +1,109 @@
+"""What the estimators share: their result, and means of weights with their diagnostics."""
+
+import math
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from jaxbayes.inference.diagnostics import ess_of_mean
+from jaxbayes.inference.status import Status, first_failure, inherit
+
+MAX_PARETO_K = 0.7
+MIN_EFFECTIVE_TERMS = 100
+
+
+class Estimate(NamedTuple):
+    """A log evidence and its standard error, as JAX arrays."""
+
+    log_z: Array
+    se: Array
+    status: Array
+    pareto_k: Array
+    """The tail index of the averaged terms. Above 0.5 their variance looks infinite."""
+
+    @property
+    def reliable(self) -> Array:
+        """Whether every diagnostic passed."""
+        return self.status == Status.OK.value
+
+    def requiring(self, *checks: tuple[Array | bool, Status | Array]) -> "Estimate":
+        """The same estimate, with these checks ahead of its own."""
+        return self._replace(status=first_failure(*checks, inherit(self.status)))
+
+
+class Mean(NamedTuple):
+    """The mean of positive terms."""
+
+    log_value: Array
+    relative_variance: Array
+    """The variance of the mean, over its square."""
+    status: Array
+    pareto_k: Array
+
+
+def mean_of(log_terms: Array, max_pareto_k: float = MAX_PARETO_K) -> Mean:
+    """Average independent terms of shape ``(draw,)``, or MCMC terms of shape ``(chain, draw)``."""
+    valid = log_terms < jnp.inf
+    terms, log_value = relative_terms(log_terms)
+    ess = ess_of_mean(terms) if terms.ndim == 2 else terms.size
+    variance = jnp.var(terms, ddof=1)
+    relative_variance = jnp.where(variance == 0, 0, variance / ess)
+    k = pareto_k(terms.ravel())
+    # The fitted shape says nothing of the error while no term stands out from the mean.
+    light = (k <= max_pareto_k) | (terms.max() < 0.1 * math.sqrt(terms.size) + 1)
+    status = first_failure(
+        (valid.all(), Status.NAN_DENSITY),
+        (terms.size / (1 + variance) >= MIN_EFFECTIVE_TERMS, Status.POOR_OVERLAP),
+        (light, Status.HEAVY_WEIGHTS),
+        ((ess >= MIN_EFFECTIVE_TERMS) | (variance == 0), Status.FEW_EFFECTIVE_DRAWS),
+    )
+    return Mean(log_value, relative_variance, status, k)
+
+
+def relative_terms(log_terms: Array) -> tuple[Array, Array]:
+    """The terms over their mean, and the log of that mean. NaN and +inf count as zero terms."""
+    log_terms = jnp.where(log_terms < jnp.inf, log_terms, -jnp.inf)
+    peak = jnp.maximum(log_terms.max(), jnp.finfo(log_terms.dtype).min)
+    terms = jnp.exp(log_terms - peak)
+    return terms / terms.mean(), peak + jnp.log(terms.mean())
+
+
+def estimate_from(log_z: Array, *means: Mean) -> Estimate:
+    """An estimate whose error comes from these independent means."""
+    variance = jnp.log1p(sum(mean.relative_variance for mean in means))
+    # An exact estimator still has the rounding of the log density.
+    rounding = 4 * jnp.finfo(log_z.dtype).eps * (1 + jnp.abs(log_z))
+    status = first_failure(*(inherit(mean.status) for mean in means))
+    k = jnp.max(jnp.stack([mean.pareto_k for mean in means]))
+    return Estimate(log_z, jnp.sqrt(variance + rounding**2), status, k)
+
+
+def pareto_k(terms: Array) -> Array:
+    """The shape of a generalised Pareto fit to the largest terms.
+
+    This is Zhang and Stephens's (2009) estimator, with the tail length and the weak prior of
+    Vehtari et al. (2024). It is ``-inf`` if the largest terms are tied.
+    """
+    length = max(math.ceil(min(terms.size / 5, 3 * math.sqrt(terms.size))), 2)
+    # XLA finds the largest few of a float32 array without sorting it all.
+    top = lax.top_k((terms - terms.mean()).astype(jnp.float32), length + 1)[0].astype(terms.dtype)
+    excess = (top[:-1] - top[-1])[::-1]
+    quartile = excess[int(length / 4 + 0.5) - 1]
+    size = 30 + int(math.sqrt(length))
+    spacing = 1 - jnp.sqrt(size / (jnp.arange(size, dtype=terms.dtype) + 0.5))
+    thetas = 1 / excess[-1] + spacing / (3 * quartile)
+    shapes = jnp.log1p(-thetas[:, None] * excess).mean(axis=1)
+    weights = jax.nn.softmax(length * (jnp.log(-thetas / shapes) - shapes - 1))
+    k = jnp.log1p(-(weights @ thetas) * excess).mean()
+    return jnp.where(quartile > 0, (length * k + 5) / (length + 10), -jnp.inf)
+
+
+def halves(positions: Array) -> tuple[Array, Array]:
+    """The first half of each chain, to fit a proposal, and the second, to evaluate it.
+
+    Using the same draws for both biases the estimate by an amount that no error bar shows.
+    """
+    middle = positions.shape[1] // 2
+    return positions[:, :middle], positions[:, middle:]

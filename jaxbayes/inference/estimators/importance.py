@@ -1,0 +1,86 @@
+"""Estimators that need no posterior draws: the prior mean and importance sampling."""
+
+import math
+from functools import cache, partial
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxbayes.core.program import Program
+from jaxbayes.inference import laplace
+from jaxbayes.inference.estimators.base import Estimate, estimate_from, mean_of, relative_terms
+from jaxbayes.inference.gaussian import Gaussian
+from jaxbayes.inference.status import inherit
+from jaxbayes_kernels import priors, quasirandom, special
+
+_NUM_SCRAMBLES = 32
+# The default has a better estimator to fall back on, so it asks for a finite variance.
+_QMC_MAX_PARETO_K = 0.5
+
+
+@partial(jax.jit, static_argnames="num_draws")
+def prior_mean(key: Array, log_likelihood: Program, num_draws: int) -> Estimate:
+    """The mean likelihood over draws from the prior (*Frontiers* 14.1.5)."""
+    mean = mean_of(log_likelihood.bind().map(jax.random.split(key, num_draws)))
+    return estimate_from(mean.log_value, mean)
+
+
+@partial(jax.jit, static_argnames="num_draws")
+def importance(key: Array, density: Program, proposal: Gaussian, num_draws: int) -> Estimate:
+    """Importance sampling from a normal proposal (*Frontiers* 14.1.6)."""
+    positions, log_proposal = proposal.sample(key, num_draws)
+    mean = mean_of(density.bind().map(positions) - log_proposal)
+    return estimate_from(mean.log_value, mean)
+
+
+@partial(jax.jit, static_argnames="num_draws")
+def quasi_random(key: Array, density: Program, start: Array, num_draws: int) -> Estimate:
+    """Importance sampling on scrambled Sobol points, around the Laplace fit.
+
+    The proposal is an equal mixture of that normal and a Student-t with four degrees of
+    freedom, which bounds the weights of any posterior with lighter tails. Each point is
+    paired with its reflection, which cancels skewness. The estimate is divided by the same
+    rule's estimate of the normal's mass, which is one, so only the departure from normality
+    adds error. The standard error comes from the spread over independent scrambles.
+    """
+    fit, dimension = laplace.fit(density, start), len(start)
+    num_pairs = max(4, 2 ** math.ceil(math.log2(num_draws / (2 * _NUM_SCRAMBLES))))
+    cells = _sobol_cells(dimension + 2, num_pairs)
+    keys = jax.random.split(key, _NUM_SCRAMBLES)
+    cube = jax.vmap(lambda key: quasirandom.scramble(key, cells, start.dtype))(keys)
+
+    # Each half of a Sobol net is a net. A chi-square on four degrees is two exponentials.
+    is_student = np.arange(num_pairs) >= num_pairs // 2
+    chi_square = -2 * jnp.log(cube[..., -1] * cube[..., -2])
+    stretch = jnp.where(is_student, jnp.sqrt(4 / chi_square), 1)
+    standard = special.ndtri(cube[..., :dimension]) * stretch[..., None]
+    log_normal = priors.normal_log_density(standard).sum(axis=-1)
+    log_proposal = jnp.logaddexp(log_normal, _student_log_density(standard)) - math.log(2)
+
+    both = jnp.concatenate([standard, -standard], axis=1)
+    log_target = density.bind().map_draws(fit.gaussian.colour(both))
+    log_weights = log_target - fit.log_peak - jnp.tile(log_proposal, 2)
+    mean = mean_of(log_weights.ravel(), _QMC_MAX_PARETO_K)
+    weights, _ = relative_terms(log_weights)
+    controls, log_control = relative_terms(log_normal - log_proposal)
+    residuals = weights.mean(axis=1) - controls.mean(axis=1)
+    variance = jnp.var(residuals, ddof=1) / _NUM_SCRAMBLES + fit.rival_mass**2
+    log_z = fit.log_peak + fit.gaussian.log_determinant + mean.log_value - log_control
+    estimate = estimate_from(log_z, mean._replace(relative_variance=variance))
+    return estimate.requiring(inherit(fit.status))
+
+
+def _student_log_density(standard: Array) -> Array:
+    """Of the spherical Student-t with four degrees of freedom."""
+    half = standard.shape[-1] / 2
+    constant = math.lgamma(2 + half) - half * math.log(4 * math.pi)
+    return constant - (2 + half) * jnp.log1p(jnp.sum(standard**2, axis=-1) / 4)
+
+
+@cache
+def _sobol_cells(dimension: int, num_points: int) -> np.ndarray:
+    from scipy.stats import qmc
+
+    return (qmc.Sobol(dimension, scramble=False).random(num_points) * num_points).astype(np.int32)

@@ -1,0 +1,67 @@
+"""The Laplace approximation, with a look for other modes from dispersed starts."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from jaxbayes.core.errors import InputError
+from jaxbayes.core.program import Program
+from jaxbayes.inference import newton, starts
+from jaxbayes.inference.gaussian import Gaussian
+from jaxbayes.inference.model import Model, check_model
+from jaxbayes.inference.status import Status, first_failure
+
+MAX_DIMENSION = 500
+"""Past this, a dense Hessian costs more than it saves."""
+
+# A second mode with less than this share of the mass is left to the standard error.
+_NEGLIGIBLE_MASS = 1e-3
+
+
+class Laplace(NamedTuple):
+    """A normal approximation at the mode that holds the most mass."""
+
+    gaussian: Gaussian
+    log_peak: Array
+    """The log density at the mode."""
+    rival: Array
+    """The position of the next largest mode found."""
+    rival_mass: Array
+    """Its mass relative to the first; zero if there is none."""
+    status: Array
+
+
+def laplace(model: Model) -> Laplace:
+    """Fit a normal at the posterior mode, on the unconstrained scale."""
+    check_model(model)
+    return fit(model.posterior.density, model.posterior.start)
+
+
+@jax.jit
+def fit(density: Program, start: Array) -> Laplace:
+    """Run Newton's method from several starts, and keep the best mode."""
+    if len(start) > MAX_DIMENSION:
+        raise InputError(
+            f"This method needs a Laplace fit, which allows {MAX_DIMENSION} parameters, but the "
+            f"model has {len(start)}. Use method='nuts' for draws, or 'bridge' for evidence."
+        )
+    bound = density.bind()
+    points, finite = starts.dispersed(bound, start, 8 if len(start) <= 50 else 3)
+    ends = lax.map(lambda point: newton.maximise(bound, point, density.code.size), points)
+    log_mass = jnp.where(ends.converged, ends.value + ends.log_determinant, -jnp.inf)
+    index = jnp.argmax(log_mass)
+    best = jax.tree.map(lambda leaf: leaf[index], ends)
+    gaussian = Gaussian.from_root(best.position, best.root)
+
+    elsewhere = jnp.sum(gaussian.whiten(ends.position) ** 2, axis=-1) > 0.25
+    masses = jnp.where(elsewhere & ends.converged, jnp.exp(log_mass - log_mass[index]), 0)
+    # A search that rose above the mode without settling is climbing the neck of a funnel.
+    outclimbed = jnp.any(~ends.converged & (ends.value > best.value + 1))
+    status = first_failure(
+        (finite[0], Status.NOT_FINITE),
+        (best.converged & ~outclimbed, Status.NO_MODE),
+        (masses.max() < _NEGLIGIBLE_MASS, Status.SEVERAL_MODES),
+    )
+    return Laplace(gaussian, best.value, ends.position[jnp.argmax(masses)], masses.max(), status)

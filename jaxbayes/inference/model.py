@@ -1,0 +1,244 @@
+"""A Bayesian model as the samplers and estimators see it: a density over one real vector."""
+
+import copy
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxbayes.core.errors import InputError, check_choice, first_line
+from jaxbayes.core.program import Program, frozen
+from jaxbayes.inference import arrays
+from jaxbayes.inference.sources import DensitySource, Gibbs, Params, Prior, Source
+
+
+class Posterior(NamedTuple):
+    """What compiled code needs of a model. A *position* is the flat unconstrained vector."""
+
+    density: Program
+    """Position to log density, Jacobian included."""
+    constrain: Program
+    """Position to ``(parameters, derived quantities)``."""
+    start: Array
+
+    def with_data(self, data: Any) -> "Posterior":
+        """The same posterior on other data of the same shapes and types."""
+        return Posterior(self.density.with_data(data), self.constrain.with_data(data), self.start)
+
+
+@jax.tree_util.register_pytree_node_class
+class Model:
+    """A Bayesian model, given by its normalised log joint density.
+
+    The density is traced once, here. Later changes to variables that it reads have no effect.
+
+    Parameters
+    ----------
+    log_density
+        ``log_density(params)``, or ``log_density(params, data)`` if ``data`` is given: the log
+        of prior times likelihood with every constant kept, at constrained parameters.
+    init
+        A starting value for each parameter, which also fixes its shape.
+    data
+        A pytree of arrays. Other data of the same shapes reuse every compilation.
+    constraints
+        A NumPyro constraint for each parameter that has one. The Jacobian is added for you.
+    prior, gibbs
+        Optional pieces that some methods need: see `Prior` and `Gibbs`.
+
+    Attributes
+    ----------
+    shapes
+        Each parameter's shape, on the constrained scale.
+    improper
+        The names of the parameters that are known to have an improper prior.
+    """
+
+    def __init__(
+        self,
+        log_density: Callable[..., Array],
+        init: Mapping[str, Any],
+        *,
+        data: Any = None,
+        constraints: Mapping[str, Any] | None = None,
+        prior: Prior | None = None,
+        gibbs: Gibbs | None = None,
+    ) -> None:
+        source = DensitySource.checked(log_density, init, constraints or {}, prior, gibbs)
+        self._trace(source, arrays.as_data(data))
+
+    @classmethod
+    def from_numpyro(
+        cls, model_fn: Callable[..., Any], /, *args: Any, data: Any = None, **kwargs: Any
+    ) -> "Model":
+        """The model ``model_fn(*args, **kwargs, **data)``.
+
+        `with_data` replaces ``data``; the other arguments stay fixed. Pass sizes, such as the
+        length of a plate, as fixed arguments.
+        """
+        from jaxbayes.inference.numpyro_source import NumPyroSource
+
+        if not callable(model_fn):
+            raise InputError(f"The NumPyro model must be a function, not {model_fn!r}.")
+        source = NumPyroSource(
+            model_fn,
+            tuple(arrays.as_fixed_argument(arg, f"argument {i + 1}") for i, arg in enumerate(args)),
+            {name: arrays.as_fixed_argument(value, name) for name, value in kwargs.items()},
+        )
+        model = cls.__new__(cls)
+        model._trace(source, arrays.as_data(data))
+        return model
+
+    @property
+    def data(self) -> Any:
+        """The data, as JAX arrays."""
+        return self.posterior.density.data
+
+    @property
+    def dimension(self) -> int:
+        """The number of unconstrained coordinates."""
+        return sum(math.prod(shape) for shape in self._free_shapes.values())
+
+    def with_data(self, data: Any) -> "Model":
+        """The same model of other data. This works under ``jit`` and ``vmap``."""
+        if self.data is None:
+            raise InputError("This model has no data to replace. Build it with data=...")
+        data = arrays.as_data(data)
+        if jax.tree.structure(data) != jax.tree.structure(self.data):
+            raise InputError(
+                f"The new data hold {', '.join(arrays.describe_shapes(data, 'data'))}, but the "
+                f"model reads {', '.join(arrays.describe_shapes(self.data, 'data'))}."
+            )
+        model = copy.copy(self)
+        if _signature(data) == _signature(self.data):
+            model.posterior = self.posterior.with_data(data)
+            return model
+        model._trace(self.source, data)
+        if model.shapes == self.shapes:
+            model.posterior = model.posterior._replace(start=self.posterior.start)
+        return model
+
+    def with_init(self, init: Mapping[str, Any]) -> "Model":
+        """The same model, started at these constrained values for some or all parameters."""
+        params = self.constrain(self.posterior.start)
+        for name, value in init.items():
+            check_choice("parameter", name, self.shapes)
+            if np.shape(value) != self.shapes[name]:
+                raise InputError(
+                    f"init[{name!r}] must have shape {self.shapes[name]}, not {np.shape(value)}."
+                )
+            params[name] = jnp.asarray(value, float)
+        model = copy.copy(self)
+        model.posterior = self.posterior._replace(start=self.unconstrain(params))
+        return model
+
+    def log_density(self, position: Array) -> Array:
+        """The log joint density at a flat unconstrained vector, Jacobian included."""
+        return self.posterior.density.bind()(jnp.asarray(position, float))
+
+    def constrain(self, position: Array) -> Params:
+        """The parameters at a flat unconstrained vector."""
+        return self.posterior.constrain.bind()(jnp.asarray(position, float))[0]
+
+    def unconstrain(self, params: Mapping[str, Any]) -> Array:
+        """The flat unconstrained vector for these parameters, in the order of ``shapes``."""
+        values = {name: jnp.asarray(params[name], float) for name in self.shapes}
+        return self.flatten(self.source.unconstrain(values, self.data))
+
+    def flatten(self, free: Params) -> Array:
+        """Join unconstrained values, by name, into one vector."""
+        return jnp.concatenate([jnp.ravel(free[name]) for name in self._free_shapes])
+
+    def unflatten(self, position: Any) -> Params:
+        """Split a flat vector into unconstrained values, by name."""
+        free, offset = {}, 0
+        for name, shape in self._free_shapes.items():
+            free[name] = position[offset : offset + math.prod(shape)].reshape(shape)
+            offset += math.prod(shape)
+        return free
+
+    def _trace(self, source: Source, data: Any) -> None:
+        def log_density(data: Any, position: Array) -> Array:
+            return jnp.asarray(source.log_density(self.unflatten(position), data), position.dtype)
+
+        def constrain(data: Any, position: Array) -> tuple[Params, Params]:
+            values = dict(source.constrain(self.unflatten(position), data))
+            return {name: values.pop(name) for name in self.shapes}, values
+
+        self.source = source
+        with _naming_shapes(source, data):
+            self.shapes, free, self.improper = source.describe(data)
+            self._free_shapes = {name: np.shape(free[name]) for name in self.shapes}
+            if arrays.is_traced(free):
+                start = self.flatten(free)
+            else:
+                start = frozen(np.concatenate([np.ravel(free[name]) for name in self.shapes]))
+            density = Program.trace(log_density, data, start)
+            self.posterior = Posterior(density, Program.trace(constrain, data, start), start)
+        if not self.dimension:
+            raise InputError(f"The parameters {self.shapes} leave nothing free to infer.")
+        if start.dtype == jnp.float64 and density.has_narrow_floats():
+            raise InputError(
+                "The log density computes in float32, which would make its results wrong. It "
+                "probably reads an array made before `import jaxbayes`, or a float32 or int32 "
+                "one. Import jaxbayes first, or pass the array through data=, which widens it."
+            )
+
+    def __repr__(self) -> str:
+        shapes = ", ".join(f"{name}{list(shape) or ''}" for name, shape in self.shapes.items())
+        return f"Model({shapes})"
+
+    def tree_flatten(self) -> tuple[tuple[Posterior], Any]:
+        shapes = tuple(self.shapes.items()), tuple(self._free_shapes.items())
+        return (self.posterior,), (self.source, *shapes, self.improper)
+
+    @classmethod
+    def tree_unflatten(cls, static: Any, children: tuple[Posterior]) -> "Model":
+        model = cls.__new__(cls)
+        model.source, shapes, free_shapes, model.improper = static
+        model.shapes, model._free_shapes = dict(shapes), dict(free_shapes)
+        (model.posterior,) = children
+        return model
+
+
+def check_model(model: object) -> None:
+    """Refuse anything but a `Model`."""
+    if not isinstance(model, Model):
+        raise InputError(
+            f"Expected a jb.Model, not {type(model).__name__}. Wrap a NumPyro function in "
+            "jb.Model.from_numpyro(fn, ...), or a log density in jb.Model(fn, init)."
+        )
+
+
+def _signature(data: Any) -> list[Any]:
+    return [(leaf.shape, leaf.dtype) for leaf in jax.tree.leaves(data)]
+
+
+@contextmanager
+def _naming_shapes(source: Source, data: Any) -> Iterator[None]:
+    """Restate an error from tracing the user's function, with the shapes that it was given."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (
+        jax.errors.ConcretizationTypeError,
+        jax.errors.TracerArrayConversionError,
+        jax.errors.TracerIntegerConversionError,
+    ) as error:
+        raise InputError(
+            f"JAX cannot trace the model ({first_line(error)}). Use jax.numpy rather than NumPy, "
+            "jnp.where rather than `if`, and keep sizes out of data=."
+        ) from error
+    except (TypeError, ValueError, LookupError, AssertionError) as error:
+        inputs = source.fixed_arguments() | {"data": data}
+        shapes = [text for name in inputs for text in arrays.describe_shapes(inputs[name], name)]
+        raise InputError(
+            f"The model failed ({first_line(error)}). Check that these names and shapes fit "
+            f"together: {', '.join(shapes) or 'it was given no arrays'}."
+        ) from error

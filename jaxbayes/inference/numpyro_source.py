@@ -1,0 +1,125 @@
+"""The source for a NumPyro model."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from numpyro import distributions, handlers
+from numpyro.infer import util
+
+from jaxbayes.core.errors import InputError
+from jaxbayes.inference.sources import Description, Params
+
+
+@dataclass(frozen=True, eq=False)
+class NumPyroSource:
+    """``fn(*args, **kwargs, **data)``, whose unobserved sample sites are the parameters."""
+
+    fn: Callable[..., Any]
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+    def describe(self, data: Any) -> Description:
+        if data is not None and not isinstance(data, Mapping):
+            raise InputError("data must be a dict of the NumPyro model's keyword arguments.")
+        found = []
+
+        def inspect(data: Any) -> None:
+            model = handlers.substitute(handlers.seed(self.fn, 0), substitute_fn=_at_origin)
+            sites = handlers.trace(model).get_trace(*self.args, **self._all(data))
+            found.append(_describe([site for site in sites.values() if site["type"] == "sample"]))
+
+        jax.eval_shape(inspect, data)
+        return found[0]
+
+    def log_density(self, free: Params, data: Any) -> Array:
+        return -util.potential_energy(self.fn, self.args, self._all(data), free)
+
+    def constrain(self, free: Params, data: Any) -> Params:
+        kwargs = self._all(data)
+        return util.constrain_fn(self.fn, self.args, kwargs, free, return_deterministic=True)
+
+    def unconstrain(self, params: Params, data: Any) -> Params:
+        return util.unconstrain_fn(self.fn, self.args, self._all(data), params)
+
+    def prior_log_likelihood(self, key: Array, data: Any) -> Array:
+        seeded = handlers.seed(self.fn, key)
+        terms, sites = util.compute_log_probs(seeded, self.args, self._all(data), {})
+        return sum((terms[name] for name in terms if sites[name]["is_observed"]), jnp.zeros(()))
+
+    def explain_start(self, free: Params, data: Any) -> str:
+        def site_terms(free: Params, data: Any) -> Params:
+            params = self.constrain(free, data)
+            return util.compute_log_probs(self.fn, self.args, self._all(data), params)[0]
+
+        terms = jax.jit(site_terms)(free, data)
+        names = ", ".join(repr(name) for name, term in terms.items() if not np.isfinite(term))
+        return (f"The site {names} is the cause. " if names else "") + (
+            "Check that observed values lie in their distribution's support and that its "
+            "parameters are valid, or give a start with model.with_init(...)."
+        )
+
+    def fixed_arguments(self) -> dict[str, Any]:
+        return {f"argument {i + 1}": value for i, value in enumerate(self.args)} | self.kwargs
+
+    def _all(self, data: Any) -> dict[str, Any]:
+        return self.kwargs | dict(data or {})
+
+
+def _at_origin(site: dict[str, Any]) -> Array | None:
+    """The value of a latent site at zero on the unconstrained scale."""
+    if site["type"] != "sample" or site["is_observed"]:
+        return None
+    support = site["fn"].support
+    if support.is_discrete:
+        raise InputError(
+            f"The site {site['name']!r} is discrete and has no obs=. Pass its observed values, "
+            "or sum it out, for example with numpyro.distributions.MixtureSameFamily."
+        )
+    with util.helpful_support_errors(site):
+        transform = distributions.biject_to(support)
+    shape = site["fn"].shape(site["kwargs"].get("sample_shape", ()))
+    return transform(jnp.zeros(transform.inverse_shape(shape)))
+
+
+def _describe(sites: list[dict[str, Any]]) -> Description:
+    shapes, start, improper = {}, {}, []
+    for site in sites:
+        name, shape = site["name"], jnp.shape(site["value"])
+        if site["is_observed"]:
+            _check_broadcast(name, shape, site["fn"].shape())
+            continue
+        shapes[name] = shape
+        start[name] = np.zeros(distributions.biject_to(site["fn"].support).inverse_shape(shape))
+        if _is_improper(site["fn"]):
+            improper.append(name)
+    if not shapes:
+        raise InputError("The NumPyro model has no unobserved sample site, so nothing to infer.")
+    return Description(shapes, start, tuple(improper))
+
+
+def _check_broadcast(name: str, observed: tuple[int, ...], expected: tuple[int, ...]) -> None:
+    """Refuse a column against a row, which would silently count each observation many times."""
+    try:
+        size = math.prod(np.broadcast_shapes(observed, expected))
+    except ValueError:
+        size = None
+    if size is None or size > max(math.prod(observed), math.prod(expected)):
+        raise InputError(
+            f"The site {name!r} observes shape {observed}, but its distribution has shape "
+            f"{expected}. Give both the same rows, and flatten a column with .ravel()."
+        )
+
+
+def _is_improper(distribution: Any) -> bool:
+    if isinstance(distribution, distributions.ImproperUniform):
+        return True
+    # Masking a whole prior is NumPyro's other way to write a flat one.
+    if isinstance(distribution, distributions.MaskedDistribution) and distribution._mask is False:
+        return True
+    return hasattr(distribution, "base_dist") and _is_improper(distribution.base_dist)

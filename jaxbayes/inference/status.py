@@ -1,0 +1,103 @@
+"""Why a result can or cannot be trusted."""
+
+from enum import IntEnum
+
+import jax.numpy as jnp
+from jax import Array
+
+
+class Status(IntEnum):
+    """The first diagnostic that a result failed. Pure functions return it as an integer."""
+
+    OK = 0
+    NOT_FINITE = 1
+    NO_MODE = 2
+    SEVERAL_MODES = 3
+    FAR_FROM_NORMAL = 4
+    DIVERGENCES = 5
+    CHAINS_DISAGREE = 6
+    FEW_EFFECTIVE_DRAWS = 7
+    NAN_DENSITY = 8
+    HEAVY_WEIGHTS = 9
+    POOR_OVERLAP = 10
+    DRAWS_OUTSIDE_SUPPORT = 11
+    UNRELIABLE_DRAWS = 12
+
+    @property
+    def cause(self) -> str:
+        """What went wrong."""
+        return _TEXTS[self][0]
+
+    @property
+    def message(self) -> str:
+        """What went wrong, and what to try."""
+        return " ".join(_TEXTS[self]).strip()
+
+
+_TEXTS = {
+    Status.OK: ("All diagnostics passed.", ""),
+    Status.NOT_FINITE: (
+        "The log density is not finite at any starting point.",
+        "Check the data for NaN and for values outside the likelihood's support.",
+    ),
+    Status.NO_MODE: (
+        "No smooth posterior mode was found.",
+        "Use a method that needs none: NUTS for draws, or the bridge for evidence.",
+    ),
+    Status.SEVERAL_MODES: (
+        "The posterior has several modes.",
+        "Remove a symmetry with an ordering or sign constraint, and keep the prior normalised.",
+    ),
+    Status.FAR_FROM_NORMAL: (
+        "The posterior is far from its Laplace approximation.",
+        "Use method='nuts'.",
+    ),
+    Status.DIVERGENCES: (
+        "Some trajectories diverged, so part of the posterior may be missing.",
+        "Reparameterise (non-centre a hierarchy), declare constraints or tighten the priors.",
+    ),
+    Status.CHAINS_DISAGREE: (
+        "The chains disagree (R-hat is above 1.01).",
+        "Raise num_warmup and num_draws, and look for several modes or unidentified parameters.",
+    ),
+    Status.FEW_EFFECTIVE_DRAWS: (
+        "There are too few effective draws.",
+        "Raise num_draws, or reparameterise.",
+    ),
+    Status.NAN_DENSITY: (
+        "The log density was NaN or +inf at some points, which were given no weight.",
+        "Declare each parameter's constraint, and return -inf outside the support.",
+    ),
+    Status.HEAVY_WEIGHTS: (
+        "A few terms dominate the estimate, so its standard error cannot be trusted.",
+        "Use method='bridge' with more draws, or reparameterise.",
+    ),
+    Status.POOR_OVERLAP: (
+        "The proposal and the posterior overlap too little.",
+        "Use method='bridge' with more draws, or reparameterise.",
+    ),
+    Status.DRAWS_OUTSIDE_SUPPORT: (
+        "Some draws are not finite, lie on a boundary or have zero density.",
+        "Pass draws from this model, on the constrained scale.",
+    ),
+    Status.UNRELIABLE_DRAWS: (
+        "The posterior draws failed their own diagnostics.",
+        "Run jb.sample, and follow its warning.",
+    ),
+}
+
+
+def first_failure(*checks: tuple[Array | bool, Status | Array]) -> Array:
+    """The status of the first ``(passed, status)`` pair that did not pass.
+
+    Phrase each check as the condition for passing, so that a NaN fails it.
+    """
+    result = jnp.asarray(Status.OK.value, jnp.int32)
+    for passed, status in reversed(checks):
+        result = jnp.where(passed, result, jnp.asarray(status, jnp.int32))
+    return result
+
+
+def inherit(status: Array) -> tuple[Array, Array]:
+    """A check that passes on an earlier step's failure."""
+    return status == Status.OK.value, status

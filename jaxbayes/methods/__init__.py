@@ -1,0 +1,1 @@
+"""Statistical methods, a package for each family."""

@@ -1,0 +1,5 @@
+"""Regression models."""
+
+from jaxbayes.methods.regression.probit import probit_model
+
+__all__ = ["probit_model"]

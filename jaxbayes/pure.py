@@ -1,0 +1,11 @@
+"""Sampling and evidence for use under ``jit`` and ``vmap``, as inside a study.
+
+These functions take a key, return JAX arrays and never escalate to a slower method. They
+report failure through ``reliable`` and ``status``.
+"""
+
+from jaxbayes.inference.estimators import embedded_bridge, evidence
+from jaxbayes.inference.laplace import laplace
+from jaxbayes.inference.samplers import sample
+
+__all__ = ["embedded_bridge", "evidence", "laplace", "sample"]

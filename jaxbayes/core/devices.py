@@ -1,6 +1,5 @@
 """Spreading fixed-width blocks of work over the local devices."""
 
-import itertools
 import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -54,7 +53,6 @@ class Workers:
         elif count is not None and count > len(devices):
             raise InputError(f"devices is {count}, but this machine has {len(devices)}.")
         self.devices = devices[:count]
-        self._unclaimed = itertools.cycle(self.devices)
         self._pool = ThreadPoolExecutor(len(self.devices))
 
     def __enter__(self) -> Self:
@@ -63,15 +61,18 @@ class Workers:
     def __exit__(self, *exception: object) -> None:
         self._pool.shutdown(cancel_futures=True)
 
-    def submit(self, fn: Callable[..., Any], *args: Any) -> Future[Any]:
-        """Run ``fn`` on the next device in turn, and bring its result back as NumPy arrays."""
-        device = next(self._unclaimed)
+    def submit(self, slot: int, fn: Callable[..., Any], *args: Any) -> Future[Any]:
+        """Run ``fn`` to completion. Tasks with the same ``slot`` use the same device."""
 
         def task() -> Any:
-            with jax.default_device(device):
-                return jax.device_get(fn(*args))
+            with jax.default_device(self.device(slot)):
+                return jax.block_until_ready(fn(*args))
 
         return self._pool.submit(task)
+
+    def device(self, slot: int) -> Any:
+        """The device for a slot."""
+        return self.devices[slot % len(self.devices)]
 
 
 def _num_cores() -> int:

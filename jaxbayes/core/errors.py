@@ -4,6 +4,15 @@ import difflib
 from collections.abc import Iterable
 from numbers import Integral
 
+import jax
+
+NOT_TRACEABLE = (
+    jax.errors.ConcretizationTypeError,
+    jax.errors.TracerArrayConversionError,
+    jax.errors.TracerIntegerConversionError,
+)
+"""What JAX raises for code that needs a concrete value where it has a traced one."""
+
 
 class InputError(ValueError):
     """A mistake in what the user supplied. The message names the cause and the fix."""

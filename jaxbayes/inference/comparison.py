@@ -11,8 +11,9 @@ import numpy as np
 from scipy.special import softmax
 
 from jaxbayes.core.errors import InputError, ReliabilityWarning, check_choice
+from jaxbayes.core.text import with_error
 from jaxbayes.inference import arrays, estimators, starts
-from jaxbayes.inference.evidence import Evidence, evidence, posterior_draws, with_error
+from jaxbayes.inference.evidence import Evidence, evidence, posterior_draws
 from jaxbayes.inference.model import Model
 from jaxbayes.inference.status import Status
 

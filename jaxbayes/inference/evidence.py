@@ -1,6 +1,5 @@
 """`evidence`: checked input, the cheapest estimator first, and the bridge where it fails."""
 
-import math
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 from jax import Array
 
 from jaxbayes.core.errors import ReliabilityWarning
+from jaxbayes.core.text import with_error
 from jaxbayes.inference import arrays, estimators, sampling, starts
 from jaxbayes.inference.estimators.draws import as_positions, check_interior
 from jaxbayes.inference.fit import Fit
@@ -104,12 +104,6 @@ def posterior_draws(key: Array, model: Model) -> Fit:
     """Enough draws for an estimator, from the default sampler."""
     num_draws = max(_DRAWS_PER_CHAIN, 10 * min(model.dimension, 1000))
     return sampling.sample_one(key, model, sampling.ladder(model, num_draws=num_draws))
-
-
-def with_error(value: float, se: float) -> str:
-    """``value ± se``, to the second digit of the error."""
-    digits = min(max(1 - math.floor(math.log10(se)), 0), 10) if 0 < se < math.inf else 4
-    return f"{value:.{digits}f} ± {se:.2g}"
 
 
 def _run(

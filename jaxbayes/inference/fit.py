@@ -8,6 +8,7 @@ import jax
 import numpy as np
 
 from jaxbayes.core.errors import check_choice
+from jaxbayes.core.text import element_names
 from jaxbayes.inference.diagnostics import diagnose, ess_of_mean
 from jaxbayes.inference.status import Status
 
@@ -74,7 +75,7 @@ class Fit:
         for name in names:
             check_choice("quantity", name, self.draws)
             value = self.draws[name]
-            labels += [name + str(list(index) or "") for index in np.ndindex(value.shape[2:])]
+            labels += element_names(name, value.shape[2:])
             columns.append(value.reshape(*value.shape[:2], -1).astype(self.positions.dtype))
         draws = np.concatenate(columns, axis=2)
         sd = draws.std(axis=(0, 1), ddof=1)

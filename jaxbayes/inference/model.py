@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxbayes.core.errors import InputError, check_choice, first_line
+from jaxbayes.core.errors import NOT_TRACEABLE, InputError, check_choice, first_line
 from jaxbayes.core.program import Program, frozen
 from jaxbayes.inference import arrays
 from jaxbayes.inference.sources import DensitySource, Gibbs, Params, Prior, Source
@@ -226,11 +226,7 @@ def _naming_shapes(source: Source, data: Any) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (
-        jax.errors.ConcretizationTypeError,
-        jax.errors.TracerArrayConversionError,
-        jax.errors.TracerIntegerConversionError,
-    ) as error:
+    except NOT_TRACEABLE as error:
         raise InputError(
             f"JAX cannot trace the model ({first_line(error)}). Use jax.numpy rather than NumPy, "
             "jnp.where rather than `if`, and keep sizes out of data=."

@@ -222,7 +222,12 @@ def _in_blocks(
 ) -> Any:
     """Apply ``fn`` to blocks of ``width`` numbers, the last one padded, and join the results."""
     padded = np.pad(numbers, (0, -len(numbers) % width), mode="edge")
-    futures = [workers.submit(fn, block) for block in padded.reshape(-1, width)]
+
+    def on_host(block: np.ndarray) -> Any:
+        return jax.device_get(fn(block))
+
+    tasks = enumerate(padded.reshape(-1, width))
+    futures = [workers.submit(slot, on_host, block) for slot, block in tasks]
     blocks = [future.result() for future in futures]
     return jax.tree.map(lambda *parts: np.concatenate(parts)[: len(numbers)], *blocks)
 

@@ -1,0 +1,5 @@
+"""``python -m jaxbayes``."""
+
+from jaxbayes.cli.main import main
+
+main()

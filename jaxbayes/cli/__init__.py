@@ -1,0 +1,1 @@
+"""The `jaxbayes` command."""

@@ -1,0 +1,23 @@
+"""Numbers and names as text."""
+
+import math
+
+import numpy as np
+
+
+def to_precision(value: float, se: float) -> str:
+    """``value``, to the second digit of its standard error."""
+    if not 0 < se < math.inf:
+        return f"{value:.6g}"
+    digits = max(1 - math.floor(math.log10(se)), 0)
+    return f"{value:.{digits}f}" if digits <= 12 and abs(value) < 1e12 else f"{value:.12g}"
+
+
+def with_error(value: float, se: float) -> str:
+    """``value ± se``."""
+    return f"{to_precision(value, se)} ± {se:.2g}"
+
+
+def element_names(name: str, shape: tuple[int, ...]) -> list[str]:
+    """``name`` for a scalar, and ``name[0]``, ``name[1]``, ... for an array."""
+    return [name + str(list(index) or "") for index in np.ndindex(shape)]

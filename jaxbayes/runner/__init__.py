@@ -1,0 +1,1 @@
+"""Simulation studies: configs, grids, keys, devices, stored results and reports."""

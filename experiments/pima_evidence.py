@@ -7,35 +7,42 @@ replication is one Monte Carlo run. `simulate` makes its Gibbs draws, which the 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from scipy.special import ndtr
 
 import jaxbayes as jb
 from jaxbayes.data import load
-from jaxbayes.kernels import glm, special
 from jaxbayes.methods.regression import probit_model
 
 PIMA = load("pima_te")
 MODELS = [probit_model(PIMA[x], PIMA["type"]) for x in (["glu", "bp"], ["glu", "bp", "ped"])]
-NUM_CHAINS = 4
+# The book runs one chain. Several shorter ones batch better, and each forgets its start in a
+# few sweeps.
+NUM_CHAINS = 16
+NUM_WARMUP = 50
 
 
-@jax.jit
-def asymptotic_normal(data):
-    """The maximum likelihood estimate with its inverse Fisher information, as R's glm gives."""
-    X, y = data["X"], data["y"]
-    likelihood = jb.Model(
-        lambda params: glm.probit_log_likelihood(params["beta"], X, y),
-        {"beta": np.zeros(X.shape[1])},
-    )
-    beta = jb.pure.laplace(likelihood).gaussian.mean
-    weights = special.inverse_mills(X @ beta) * special.inverse_mills(-X @ beta)
-    return jb.Gaussian.from_covariance(beta, jnp.linalg.inv(X.T * weights @ X))
+def asymptotic_normal(X, y):
+    """The maximum likelihood estimate and its covariance, by Fisher scoring as in R's glm."""
+    beta = np.zeros(X.shape[1])
+    for _ in range(25):
+        probability = ndtr(X @ beta)
+        density = np.exp(-0.5 * (X @ beta) ** 2) / np.sqrt(2 * np.pi)
+        ratio = density / (probability * (1 - probability))
+        covariance = np.linalg.inv(X.T * (ratio * density) @ X)
+        beta = beta + covariance @ X.T @ (ratio * (y - probability))
+    return jb.Gaussian.from_covariance(beta, covariance)
 
 
-NORMALS = [asymptotic_normal(model.data) for model in MODELS]
+NORMALS = [asymptotic_normal(**jax.device_get(model.data)) for model in MODELS]
 
 
 def simulate(key, *, num_draws):
-    options = {"method": "gibbs", "num_chains": NUM_CHAINS, "num_draws": num_draws // NUM_CHAINS}
+    options = {
+        "method": "gibbs",
+        "num_chains": NUM_CHAINS,
+        "num_draws": num_draws // NUM_CHAINS,
+        "num_warmup": NUM_WARMUP,
+    }
     keys = jax.random.split(key)
     return [jb.pure.sample(keys[i], MODELS[i], **options).draws for i in (0, 1)]
 

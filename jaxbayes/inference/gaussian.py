@@ -46,8 +46,9 @@ class Gaussian(NamedTuple):
 
     def whiten(self, positions: Array) -> Array:
         """The inverse of `colour`."""
-        flat = (positions - self.mean).reshape(-1, len(self.mean))
-        return solve_triangular(self.factor, flat.T, lower=True).T.reshape(positions.shape)
+        # A solve with many right-hand sides wakes BLAS threads that then compete with ours.
+        identity = jnp.eye(len(self.mean), dtype=self.mean.dtype)
+        return (positions - self.mean) @ solve_triangular(self.factor, identity, lower=True).T
 
     def sample(self, key: Array, num_draws: int) -> tuple[Array, Array]:
         """Draws, and the log density at each."""

@@ -107,12 +107,11 @@ def make_cells(config: Config, study: Study) -> list[Cell]:
         traced = {name: _as_traced(factors[name]) for name in function.factors if is_traced[name]}
         return Task(stage(function, static, source), stream, traced)
 
+    keyed_names = [name for name in study.simulate.factors if name not in config.common]
     cells = []
     for number, levels in enumerate(itertools.product(*config.grid.values())):
         factors = dict(zip(config.grid, levels, strict=True))
-        keyed = {
-            name: factors[name] for name in study.simulate.factors if name not in config.common
-        }
+        keyed = {name: factors[name] for name in keyed_names}
         simulate = task(study.simulate, factors, keys.stream(config.seed, keyed))
         methods = {
             name: task(function, factors, keys.stream(config.seed, keyed, name), simulate.stage)

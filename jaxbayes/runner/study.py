@@ -110,10 +110,8 @@ def _named_factors(
 ) -> tuple[str, ...]:
     parameters = list(inspect.signature(fn).parameters.values())
     leading, rest = parameters[: len(positional)], parameters[len(positional) :]
-    by_position = [
-        p for p in leading if p.kind <= p.POSITIONAL_OR_KEYWORD and p.name not in factors
-    ]
-    if len(by_position) < len(positional):
+    misplaced = any(p.kind > p.POSITIONAL_OR_KEYWORD or p.name in factors for p in leading)
+    if misplaced or len(leading) < len(positional):
         raise InputError(f"{name} must begin with the arguments ({', '.join(positional)}).")
     takes_any = any(p.kind is p.VAR_KEYWORD for p in rest)
     keywords = {p.name: p for p in rest if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
@@ -125,6 +123,6 @@ def _named_factors(
     for keyword, parameter in keywords.items():
         if parameter.default is parameter.empty and keyword not in (*factors, *options):
             raise InputError(
-                f"{name} needs {keyword!r}, which is not in the grid. {suggestion(keyword, factors)}"
+                f"{name} needs {keyword!r}, which the grid lacks. {suggestion(keyword, factors)}"
             )
     return tuple(factor for factor in factors if takes_any or factor in keywords)

@@ -89,7 +89,7 @@ def scaled_tail(t: Array, factor: Array | float = 1.0) -> Array:
     return factor * polynomial(_TAIL_NUMERATOR, t) / polynomial(_TAIL_DENOMINATOR, t)
 
 
-def _cdf_factor(x: Array) -> tuple[Array, Array]:
+def cdf_factor(x: Array) -> tuple[Array, Array]:
     """``Phi(x)`` and ``Phi(x) - 1`` if ``x > 0``; otherwise ``Phi(x) exp(x^2 / 2)`` twice."""
     # XLA stores each quotient that has several readers, so both sides share a single one.
     shared = scaled_tail(jnp.abs(x), jnp.where(x > 0, -exp_nonpositive(-0.5 * x * x), 1))
@@ -99,7 +99,7 @@ def _cdf_factor(x: Array) -> tuple[Array, Array]:
 @jax.custom_jvp
 def log_cdf(x: Array) -> Array:
     """``log Phi(x)``, with one exponential, one logarithm and no branch."""
-    return log_with_excess(*_cdf_factor(x)) + jnp.where(x > 0, 0, -0.5 * x * x)
+    return log_with_excess(*cdf_factor(x)) + jnp.where(x > 0, 0, -0.5 * x * x)
 
 
 @log_cdf.defjvp
@@ -111,7 +111,7 @@ def _log_cdf_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, 
 def inverse_mills(x: Array) -> Array:
     """``phi(x) / Phi(x)``."""
     gaussian = jnp.where(x > 0, exp_nonpositive(-0.5 * x * x), 1)
-    ratio = _INVERSE_SQRT_TWO_PI * gaussian / _cdf_factor(x)[0]
+    ratio = _INVERSE_SQRT_TWO_PI * gaussian / cdf_factor(x)[0]
     return jnp.where(x < -_tail_limit(x), -x, ratio)
 
 

@@ -13,7 +13,7 @@ from jax import Array, lax
 from jax.typing import ArrayLike, DTypeLike
 
 from jaxbayes_kernels import _normal, special
-from jaxbayes_kernels._elementary import as_floats, exp_nonpositive, log_positive, log_with_excess
+from jaxbayes_kernels._elementary import as_floats, log_positive, log_with_excess
 
 __all__ = ["dirichlet", "gamma", "log_gamma", "normal", "truncated_normal", "uniform"]
 
@@ -55,13 +55,12 @@ def truncated_normal(
 @jax.custom_jvp
 def _above(u: Array, lower: Array) -> Array:
     """The ``x`` with ``Phi(-x) = u Phi(-lower)``."""
-    exponent = -0.5 * lower * lower
-    scaled = _normal.scaled_tail(jnp.abs(lower))
-    survival = u * (1 - exp_nonpositive(exponent) * scaled)
-    in_tail = lower > 0
-    factor = jnp.where(in_tail, u * scaled, jnp.minimum(survival, 1 - survival))
-    size = _normal.any_tail_quantile(log_positive(factor) + jnp.where(in_tail, exponent, 0))
-    return jnp.maximum(jnp.where(in_tail | (survival < 0.5), size, -size), lower)
+    in_tail = lower >= 0
+    # This is Phi(-x), less a factor exp(-lower^2 / 2) in the tail, where it could underflow.
+    survival = u * _normal.cdf_factor(-lower)[0]
+    log_tail = log_positive(jnp.minimum(survival, 1 - survival))
+    size = _normal.any_tail_quantile(log_tail + jnp.where(in_tail, -0.5 * lower * lower, 0))
+    return jnp.maximum(jnp.where(survival < 0.5, size, -size), lower)
 
 
 @_above.defjvp

@@ -65,6 +65,10 @@ class _Probit:
     def _factor(self, data: Data) -> Array:
         return self._prior_factor(data) * (1 + self._scale(data)) ** 0.5
 
+    def _root(self, data: Data) -> Array:
+        """``R^-1``. It is computed once, where a solve would call LAPACK in every sweep."""
+        return solve_triangular(self._factor(data), jnp.eye(data["X"].shape[1]))
+
     def log_prior(self, params: Params, data: Data) -> Array:
         return priors.multivariate_normal_log_density(params["beta"], 0, self._prior_factor(data))
 
@@ -73,24 +77,22 @@ class _Probit:
         return log_likelihood + self.log_prior(params, data)
 
     def sample_prior(self, key: Array, data: Data) -> Params:
-        factor = self._prior_factor(data)
-        return {"beta": solve_triangular(factor, random.normal(key, (len(factor),)))}
+        root = self._root(data) * (1 + self._scale(data)) ** 0.5
+        return {"beta": root @ random.normal(key, (len(root),))}
 
     def sample_latent(self, key: Array, params: Params, data: Data) -> Array:
         # Flipping the rows with y = 0 makes every latent variable positive.
         signed = data["X"].T * (2 * data["y"] - 1)
         mean = params["beta"] @ signed
-        projection = solve_triangular(self._factor(data), signed, trans="T")
-        return (mean + random.truncated_normal(key, -mean)) @ projection.T
+        return (mean + random.truncated_normal(key, -mean)) @ (signed.T @ self._root(data))
 
     def sample_params(self, key: Array, latent: Array, data: Data) -> Params:
         noisy = latent + random.normal(key, latent.shape)
-        return {"beta": solve_triangular(self._factor(data), noisy)}
+        return {"beta": self._root(data) @ noisy}
 
     def log_conditional(self, params: Params, latent: Array, data: Data) -> Array:
-        factor = self._factor(data)
-        mean = solve_triangular(factor, latent)
-        return priors.multivariate_normal_log_density(params["beta"], mean, factor)
+        mean = self._root(data) @ latent
+        return priors.multivariate_normal_log_density(params["beta"], mean, self._factor(data))
 
 
 def _check(X: Any, y: Any, g: Any) -> None:

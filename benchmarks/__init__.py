@@ -1,0 +1,1 @@
+"""Speed against the best alternatives. Run them with `make bench`."""

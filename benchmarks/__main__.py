@@ -1,0 +1,41 @@
+"""``python -m benchmarks [S1 S2 S4]``: print the table of speeds, as Markdown."""
+
+import os
+import platform
+import sys
+
+import jax
+
+from benchmarks import many_regressions, pima_evidence, probit_kernel
+from benchmarks.harness import Row, Timing
+
+TARGETS = {"S1": probit_kernel, "S2": pima_evidence, "S4": many_regressions}
+
+
+def describe(timing: Timing) -> str:
+    seconds = f"{timing.warm_seconds:.3g} / {timing.first_seconds:.3g}"
+    return f"{seconds} / {timing.peak_megabytes:.0f}"
+
+
+def line(row: Row) -> str:
+    name, peer = max(row.peers.items(), key=lambda item: item[1].speed)
+    ratio = row.ours.speed / peer.speed
+    verdict = f"{row.goal}x, {'met' if ratio >= row.goal else 'MISSED'}"
+    shown = f"{ratio:.1f}x" if ratio < 100 else f"{ratio:,.0f}x"
+    cells = [row.target, row.job, shown, verdict, describe(row.ours), name, describe(peer)]
+    return f"| {' | '.join(cells)} |"
+
+
+def main() -> None:
+    device = jax.local_devices()[0].device_kind
+    print(f"{device}, {os.cpu_count()} cores, {platform.machine()}, JAX {jax.__version__}\n")
+    costs = "warm s / first s / peak MB"
+    print(f"| | Job | Ratio | Target | Ours: {costs} | Best peer | Peer: {costs} |")
+    print("|---" * 7 + "|")
+    for target in sys.argv[1:] or TARGETS:
+        for row in TARGETS[target].rows():
+            print(line(row), flush=True)
+
+
+if __name__ == "__main__":
+    main()

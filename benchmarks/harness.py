@@ -1,0 +1,53 @@
+"""Timing one side of a benchmark in a fresh process, so that first calls and memory are its own."""
+
+import resource
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from typing import Any, NamedTuple
+
+import jax
+
+# A case builds its inputs, then returns a function from a repeat's number to its result, and
+# a function from all the results to their quality. Speed is quality over seconds.
+Case = tuple[Callable[[int], Any], Callable[[list[Any]], float]]
+
+
+class Timing(NamedTuple):
+    first_seconds: float
+    warm_seconds: float
+    peak_megabytes: float
+    quality: float
+
+    @property
+    def speed(self) -> float:
+        return self.quality / self.warm_seconds
+
+
+class Row(NamedTuple):
+    target: str
+    job: str
+    goal: float
+    ours: Timing
+    peers: dict[str, Timing]
+
+
+def measure(repeats: int, build_fn: Callable[..., Case], *arguments: Any) -> Timing:
+    """The first call, and the median of the warm calls that follow."""
+    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
+        return pool.submit(_measure, repeats, build_fn, *arguments).result()
+
+
+def _measure(repeats: int, build_fn: Callable[..., Case], *arguments: Any) -> Timing:
+    run_fn, quality_fn = build_fn(*arguments)
+    seconds, results = [], []
+    for repeat in range(repeats + 1):
+        start = time.perf_counter()
+        results.append(jax.block_until_ready(run_fn(repeat)))
+        seconds.append(time.perf_counter() - start)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
+    return Timing(seconds[0], statistics.median(seconds[1:]), megabytes, quality_fn(results))

@@ -18,7 +18,7 @@ import jaxbayes as jb
 from benchmarks.harness import Case, Row, measure
 
 # Family, data sets, rows and columns.
-JOBS = [("logit", 128, 200, 5), ("poisson", 128, 50, 3), ("logit", 32, 1000, 10)]
+JOBS = [("logit", 64, 200, 5), ("poisson", 128, 50, 3), ("logit", 8, 1000, 10)]
 # The peer's settings: warm-up steps and whether its metric is dense. It keeps one long chain
 # of as many draws as ours, so it pays for warm-up once.
 PEERS = [(200, False), (500, True)]

@@ -34,6 +34,8 @@ __all__ = [
 
 TermFn = Callable[[Array, Any], Array]
 
+_BLOCK_ROWS = 4096
+
 # Accelerators otherwise round the factors of a float32 product to about three digits.
 _dot = partial(jnp.dot, precision=lax.Precision.HIGHEST)
 
@@ -164,36 +166,64 @@ def _sum_over_rows(term_fn: TermFn, beta: Array, X: Array, response: Any) -> Arr
     return _row_sum(term_fn, beta, X.T, response)
 
 
-def _total(terms: Array) -> Array:
+def _total(terms: Array, counted: Array) -> Array:
     # On a CPU, XLA splits the arithmetic that feeds a sum into slow pieces, but not a product's.
-    return _dot(terms, jnp.ones_like(terms, shape=terms.shape[-1:]))
+    return _dot(terms, counted)
 
 
-def _value(term_fn: TermFn, beta: Array, columns: Array, response: Any) -> Array:
-    return _total(term_fn(_dot(beta, columns), response))
+def _value(term_fn: TermFn, beta: Array, columns: Array, response: Any, counted: Array) -> Array:
+    return _total(term_fn(_dot(beta, columns), response), counted)
 
 
 def _value_and_score(
-    term_fn: TermFn, beta: Array, columns: Array, response: Any
+    term_fn: TermFn, beta: Array, columns: Array, response: Any, counted: Array
 ) -> tuple[Array, Array]:
     eta = _dot(beta, columns)
-    terms, slopes = jax.jvp(lambda eta: term_fn(eta, response), (eta,), (jnp.ones_like(eta),))
-    return _total(terms), _dot(slopes, columns.T)
+    terms, slopes = jax.jvp(lambda eta: term_fn(eta, response), (eta,), (counted,))
+    return _total(terms, counted), _dot(slopes, columns.T)
+
+
+def _over_row_blocks(fn: Callable[..., Any], beta: Array, columns: Array, response: Any) -> Any:
+    """Add up ``fn`` over blocks of rows, so that many draws share each block while it is cached."""
+    num_rows = columns.shape[1]
+
+    def whole(*arguments: Any) -> Any:
+        return chunked(fn, num_rows)(*arguments, jnp.ones(num_rows, beta.dtype))
+
+    if num_rows <= 2 * _BLOCK_ROWS:
+        return whole(beta, columns, response)
+    num_blocks = -(-num_rows // _BLOCK_ROWS)
+    width = -(-num_rows // num_blocks)
+
+    def blocked(beta: Array, *rows: Any) -> Any:
+        def block(first: Array) -> Any:
+            # The last block steps back to stay inside the data; its repeated rows do not count.
+            start = jnp.minimum(first, num_rows - width)
+            counted = (start + jnp.arange(width) >= first).astype(beta.dtype)
+            part = jax.tree.map(lambda x: lax.dynamic_slice_in_dim(x, start, width, -1), rows)
+            return chunked(fn, width)(beta, *part, counted)
+
+        parts = lax.map(block, width * jnp.arange(num_blocks))
+        return jax.tree.map(lambda part: part.sum(axis=0), parts)
+
+    return lax.platform_dependent(beta, columns, response, cpu=blocked, default=whole)
 
 
 @partial(jax.custom_jvp, nondiff_argnums=(0,))
 def _row_sum(term_fn: TermFn, beta: Array, columns: Array, response: Any) -> Array:
-    return chunked(partial(_value, term_fn), columns.shape[1])(beta, columns, response)
+    return _over_row_blocks(partial(_value, term_fn), beta, columns, response)
 
 
 @partial(_row_sum.defjvp, symbolic_zeros=True)
 def _row_sum_jvp(term_fn: TermFn, primals: Any, tangents: Any) -> tuple[Array, Array]:
     if all(isinstance(leaf, SymbolicZero) for leaf in jax.tree.leaves(tangents[1:])):
-        num_rows = primals[1].shape[1]
-        value, score = chunked(partial(_value_and_score, term_fn), num_rows)(*primals)
+        value, score = _over_row_blocks(partial(_value_and_score, term_fn), *primals)
         return value, jnp.sum(score * tangents[0])
+
+    def plain(beta: Array, columns: Array, response: Any) -> Array:
+        return term_fn(_dot(beta, columns), response).sum()
 
     def dense(primal: Array, tangent: Any) -> Array:
         return jnp.zeros_like(primal) if isinstance(tangent, SymbolicZero) else tangent
 
-    return jax.jvp(partial(_value, term_fn), primals, jax.tree.map(dense, primals, tangents))
+    return jax.jvp(plain, primals, jax.tree.map(dense, primals, tangents))

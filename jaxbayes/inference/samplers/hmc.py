@@ -1,7 +1,8 @@
 """Short, fixed-length HMC in the coordinates that make the Laplace fit a standard normal.
 
-There a quarter turn of the dynamics gives an independent draw, and a few leapfrog steps
-cover it. Every lane of a ``vmap`` does the same work, so none waits for another.
+There a quarter turn of the dynamics gives an independent draw, and up to 16 dimensions
+one step of a three-stage integrator (Blanes, Casas and Sanz-Serna 2014) covers it.
+Every lane of a ``vmap`` does the same work, so none waits for another.
 """
 
 import math
@@ -12,6 +13,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from blackjax.adaptation.step_size import dual_averaging_adaptation
+from blackjax.mcmc import integrators
 from jax import Array, lax
 
 from jaxbayes.core.program import Program
@@ -20,7 +22,7 @@ from jaxbayes.inference.samplers.base import Chains, Settings, jitter
 from jaxbayes.inference.status import Status, first_failure, inherit
 
 # A little over a quarter turn, which offsets the correlation that rejections bring.
-_DURATION = 1.75
+_DURATION = 1.7
 # Mean square of a whitened coordinate past which short trajectories explore the tails poorly.
 _MAX_SPREAD = 2.5
 
@@ -31,9 +33,9 @@ def run(
     """Sample, adapting only a step size that the chains share."""
     bound, dimension = density.bind(), len(start)
     fit = laplace.fit(density, start)
-    num_steps = max(3, math.ceil(_DURATION * dimension**0.25))
+    num_steps = math.ceil(dimension**0.25 / 2)
     longest = _DURATION / num_steps
-    kernel = blackjax.hmc.build_kernel()
+    kernel = blackjax.hmc.build_kernel(integrators.yoshida)
     init_adaptation, adapt, adapted_step_size = dual_averaging_adaptation(target_accept)
 
     def log_density(standard: Array) -> Array:

@@ -26,7 +26,14 @@ published:
   - {where: {method: importance}, measure: median, value: "3.108", replications: 100}
   - {where: {method: importance}, measure: sd, value: "0.0017", replications: 100}
   - {where: {method: bridge}, measure: median, value: "3.087", replications: 100}
-  - {where: {method: bridge}, measure: sd, value: "0.1357", replications: 100}
+  - where: {method: bridge}
+    measure: sd
+    value: "0.1357"
+    replications: 100
+    note: >-
+      Ours is smaller. It follows the integral (14.1.8) with the pseudo-posterior and the
+      bridge function that the text describes. A separate NumPy version agrees with ours, and
+      the other two estimators that use these Gibbs draws match the book.
   - {where: {method: gelfand-dey}, measure: median, value: "3.107", replications: 100}
   - {where: {method: gelfand-dey}, measure: sd, value: "0.0025", replications: 100}
   - {where: {method: chib}, measure: median, value: "3.104", replications: 100}

@@ -44,15 +44,7 @@ class Workers:
     """
 
     def __init__(self, count: int | None = None) -> None:
-        devices = jax.local_devices()
-        if count is not None:
-            check_count("devices", count, most=_MAX_CPU_WORKERS)
-        if jax.default_backend() == "cpu":
-            # Threads share the first CPU device, and so share each compilation too.
-            devices = devices[:1] * (count or _num_cores())
-        elif count is not None and count > len(devices):
-            raise InputError(f"devices is {count}, but this machine has {len(devices)}.")
-        self.devices = devices[:count]
+        self.devices = worker_devices(count)
         self._pool = ThreadPoolExecutor(len(self.devices))
 
     def __enter__(self) -> Self:
@@ -73,6 +65,19 @@ class Workers:
     def device(self, slot: int) -> Any:
         """The device for a slot."""
         return self.devices[slot % len(self.devices)]
+
+
+def worker_devices(count: int | None) -> list[Any]:
+    """A device for each worker."""
+    devices = jax.local_devices()
+    if count is not None:
+        check_count("devices", count, most=_MAX_CPU_WORKERS)
+    if jax.default_backend() == "cpu":
+        # Threads share the first CPU device, and so share each compilation too.
+        return devices[:1] * (count or _num_cores())
+    if count is not None and count > len(devices):
+        raise InputError(f"devices is {count}, but this machine has {len(devices)}.")
+    return devices[:count]
 
 
 def _num_cores() -> int:

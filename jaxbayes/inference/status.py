@@ -69,7 +69,7 @@ _TEXTS = {
         "Declare each parameter's constraint, and return -inf outside the support.",
     ),
     Status.HEAVY_WEIGHTS: (
-        "A few terms dominate the estimate, so its standard error cannot be trusted.",
+        "The weights are heavy-tailed, so the standard error cannot be trusted.",
         "Use method='bridge' with more draws, or reparameterise.",
     ),
     Status.POOR_OVERLAP: (

@@ -1,6 +1,7 @@
 """A study's config: its keys, their checks, and overrides."""
 
 import math
+import re
 from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
@@ -37,6 +38,12 @@ def _level(value: Any) -> Any:
 def _levels(levels: list[Any]) -> list[Any]:
     """One type for all: floats if there is a float among numbers."""
     kinds = {type(level) for level in levels}
+    for level in levels:
+        if isinstance(level, str) and re.fullmatch(r"[-+\d.]+([,;\s]+[-+\d.]+)+", level):
+            raise ValueError(
+                f"{level!r} is text; put several levels in square brackets, such as [0.5, 20], "
+                "and write decimals with a point"
+            )
     if len(kinds) > 1 and kinds != {int, float}:
         raise ValueError(f"{levels} mixes numbers, words or booleans; use one kind")
     if len(set(levels)) < len(levels):

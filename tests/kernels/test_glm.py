@@ -83,6 +83,15 @@ def test_many_draws_and_nested_batches_are_chunked_without_changing_the_result()
 
 
 @pytest.mark.parametrize("family", FAMILIES)
+def test_long_data_count_every_row_once(family):
+    beta, X, y = problem(family, n=12_301)
+    value, gradient = jax.jit(jax.value_and_grad(likelihood(family)))(beta, X, y)
+    assert_allclose(value, FAMILIES[family](X @ beta, y).sum(), rtol=1e-13)
+    expected = differences(lambda beta: FAMILIES[family](X @ beta, y).sum(), beta)
+    assert_allclose(gradient, expected, rtol=1e-7)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
 def test_values_and_derivatives_stay_finite_far_out(family, dtype):
     terms = getattr(glm, f"{family}_log_terms")
     eta = np.array([-1e6, -1e3, -100, -40, -20, 0, 20, 40, 100, 1e3, 1e6], dtype)

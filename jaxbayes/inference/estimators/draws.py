@@ -26,7 +26,12 @@ def as_positions(model: Model, draws: Any) -> Array:
     def unconstrain(data: Any, params: Params) -> Array:
         return model.flatten(model.source.unconstrain(params, data))
 
-    return _map_draws(Program.trace(unconstrain, model.data, one), values)
+    positions = _map_draws(Program.trace(unconstrain, model.data, one), values)
+    # A fit also holds its unconstrained draws, which survive being rounded onto a boundary.
+    kept = getattr(draws, "positions", None)
+    if kept is not None and kept.shape == positions.shape:
+        return jnp.where(jnp.isfinite(positions), positions, kept)
+    return positions
 
 
 def check_interior(model: Model, positions: Array) -> None:

@@ -12,12 +12,14 @@ from jaxbayes.core.program import Program
 from jaxbayes.inference import laplace
 from jaxbayes.inference.estimators.base import Estimate, estimate_from, mean_of, relative_terms
 from jaxbayes.inference.gaussian import Gaussian
-from jaxbayes.inference.status import inherit
+from jaxbayes.inference.status import Status, inherit
 from jaxbayes_kernels import priors, quasirandom, special
 
 _NUM_SCRAMBLES = 32
 # The default has a better estimator to fall back on, so it asks for a finite variance.
 _QMC_MAX_PARETO_K = 0.5
+_FAR_RADIUS = 300
+_MAX_FAR_WEIGHT = 20
 
 
 @partial(jax.jit, static_argnames="num_draws")
@@ -60,8 +62,10 @@ def quasi_random(key: Array, density: Program, start: Array, num_draws: int) -> 
     log_proposal = jnp.logaddexp(log_normal, _student_log_density(standard)) - math.log(2)
 
     both = jnp.concatenate([standard, -standard], axis=1)
-    log_target = density.bind().map_draws(fit.gaussian.colour(both))
-    log_weights = log_target - fit.log_peak - jnp.tile(log_proposal, 2)
+    far = _FAR_RADIUS * np.vstack([np.eye(dimension), -np.eye(dimension)]).astype(start.dtype)
+    points = jnp.concatenate([far, both.reshape(-1, dimension)])
+    log_target = density.bind().map(fit.gaussian.colour(points)) - fit.log_peak
+    log_weights = log_target[len(far) :].reshape(_NUM_SCRAMBLES, -1) - jnp.tile(log_proposal, 2)
     mean = mean_of(log_weights.ravel(), _QMC_MAX_PARETO_K)
     weights, _ = relative_terms(log_weights)
     controls, log_control = relative_terms(log_normal - log_proposal)
@@ -69,10 +73,13 @@ def quasi_random(key: Array, density: Program, start: Array, num_draws: int) -> 
     variance = jnp.var(residuals, ddof=1) / _NUM_SCRAMBLES + fit.rival_mass**2
     log_z = fit.log_peak + fit.gaussian.log_determinant + mean.log_value - log_control
     estimate = estimate_from(log_z, mean._replace(relative_variance=variance))
-    return estimate.requiring(inherit(fit.status))
+    # Tails heavier than the proposal's often show in no sampled weight, so look along the axes.
+    far_weights = log_target[: len(far)] - _student_log_density(far) - mean.log_value
+    light_tails = ~jnp.any(far_weights > math.log(_MAX_FAR_WEIGHT))
+    return estimate.requiring(inherit(fit.status), (light_tails, Status.HEAVY_WEIGHTS))
 
 
-def _student_log_density(standard: Array) -> Array:
+def _student_log_density(standard: Array | np.ndarray) -> Array:
     """Of the spherical Student-t with four degrees of freedom."""
     half = standard.shape[-1] / 2
     constant = math.lgamma(2 + half) - half * math.log(4 * math.pi)

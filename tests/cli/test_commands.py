@@ -1,0 +1,79 @@
+import json
+import sys
+
+import pandas as pd
+import pytest
+
+from jaxbayes.cli.main import main
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    def command(*arguments):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(sys, "argv", ["jaxbayes", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return command
+
+
+def test_run_prints_a_table_and_stores_results(command, study, tmp_path):
+    code, out, err = command("run", study(), "--set", "grid.n=[5, 9]", "--set", "replications=50")
+    assert code == 0
+    assert "n=9, effect=0.5" in out
+    assert "100%" in err
+    assert len(pd.read_parquet(tmp_path / "results/mean/replications")) == 100
+
+
+def test_json_is_one_document_whatever_the_study_prints(command, study):
+    code = "print('hi')\ndef simulate(key): return -1.0\ndef analyse(key, x): return {'x': x**0.5}"
+    status, out, _ = command("run", study("replications: 3", code), "--json")
+    (cell,) = json.loads(out)["cells"]
+    assert (status, cell["value"], cell["failed"]) == (0, None, 3)
+
+
+def test_list_names_the_bundled_studies(command):
+    assert "pima-evidence" in command("list")[1]
+    assert "Table 14.1" in json.loads(command("list", "--json")[1])["studies"][0]["title"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", "absent.yaml"], "Cannot read absent.yaml"),
+        (["run", "mean.py"], "mean.py"),
+        (["run", "mean.yaml", "--set", "replication=3"], "Did you mean 'replications'"),
+        (["run", "mean.yaml", "--set", "3"], "KEY=VALUE"),
+        (["run", "mean.yaml", "--devices", "0"], "devices must be"),
+        (["run", "mean.yaml", "--out", "mean.py"], "is a file"),
+        (["run", "mean.yaml", "--out", "mean.py/below"], "Cannot write"),
+        (["reproduce", "pima"], "pima-evidence"),
+        (["reproduce"], "--all"),
+    ],
+)
+def test_bad_input_exits_with_2_and_a_message(command, study, arguments, message):
+    study()
+    code, out, err = command(*arguments)
+    assert (code, out) == (2, "")
+    assert message in err
+    assert "Traceback" not in err
+
+
+def test_reproduce_compares_table_14_1_with_the_book(command, tmp_path):
+    code, out, _ = command("reproduce", "pima-evidence", "--quick", "--json", "--out", "kept")
+    cells = {(cell["row"], cell["column"]): cell for cell in json.loads(out)["cells"]}
+    assert (code, len(cells)) == (0, 14)
+    assert cells["median", "chib"]["published"] == 3.104
+    for (row, column), cell in cells.items():
+        if row == "median":
+            assert abs(cell["value"] - 3.10740614) < 4 * cell["se"]
+        if cell["published"] and (row, column) != ("sd", "bridge"):
+            assert cell["verdict"] == "agrees"
+    assert cells["sd", "default"]["value"] < 3e-4
+    # Each estimator's own error bar describes its distance from the exact value.
+    table = pd.read_parquet(tmp_path / "kept/replications").query("reliable")
+    squares = (((table["b01"] - 3.10740614) / table["b01_se"]) ** 2).groupby(table["method"]).mean()
+    assert len(squares) == 6
+    assert squares.between(0.2, 2.8).all()

@@ -1,0 +1,190 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import numpyro
+import numpyro.distributions as dist
+import pytest
+from numpyro.distributions import constraints
+from scipy import integrate, stats
+
+import jaxbayes as jb
+from jaxbayes.kernels import priors
+
+
+def binomial(successes):
+    chance = numpyro.sample("chance", dist.Beta(1, 1))
+    numpyro.sample("successes", dist.Binomial(20, chance), obs=successes)
+
+
+LOG_Z = -np.log(21)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return jb.Model.from_numpyro(binomial, data={"successes": 4})
+
+
+def exact_draws(shape=(4, 1000), seed=0):
+    return {"chance": np.random.default_rng(seed).beta(5, 17, shape)}
+
+
+def assert_right(z, exact, most=0.02):
+    assert z.reliable
+    assert abs(z.log_z - exact) < 4 * z.se
+    assert z.se < most
+
+
+@pytest.mark.parametrize("method", ["qmc", "prior", "bridge", "gelfand_dey"])
+def test_errors_match_the_spread_over_seeds(model, method):
+    def one(key, draws):
+        needs_draws = method in ("bridge", "gelfand_dey")
+        return jb.pure.evidence(key, model, method=method, draws=draws if needs_draws else None)
+
+    # Repeating each draw gives the chains an autocorrelation that the error must allow for.
+    draws = {"chance": np.repeat(exact_draws((200, 2, 1000))["chance"], 3, axis=2)}
+    z = jax.jit(jax.vmap(one))(jax.random.split(jax.random.key(0), 200), draws)
+    scores = (z.log_z - LOG_Z) / z.se
+    assert z.reliable.all()
+    assert z.se.max() < 0.03
+    assert abs(scores.mean()) < 4 / np.sqrt(200)
+    assert 0.8 < scores.std() < 1.2
+
+
+def test_draws_are_matched_by_name_with_or_without_chains(model):
+    z = jb.evidence(model, draws=exact_draws((4000,)) | {"other": None})
+    assert z.method == "bridge"
+    assert_right(z, LOG_Z)
+
+
+def test_every_constraint_keeps_a_prior_normalised():
+    def prior():
+        low = numpyro.sample("low", dist.Gamma(20.0, 2.0))
+        numpyro.sample("dependent", dist.TruncatedNormal(low + 2, 1, low=low))
+        numpyro.sample("simplex", dist.Dirichlet(jnp.array([8.0, 5.0, 9.0])))
+        numpyro.sample("correlation", dist.LKJ(3, 6.0))
+        numpyro.sample("covariance", dist.Wishart(30.0, jnp.eye(2)))
+        base = dist.Normal(jnp.zeros(2)).to_event(1)
+        ordered = dist.TransformedDistribution(base, dist.transforms.OrderedTransform())
+        numpyro.sample("ordered", ordered)
+
+    assert_right(jb.evidence(jb.Model.from_numpyro(prior)), 0.0)
+
+
+def test_a_numpyro_model_that_is_impossible_at_the_origin_finds_a_start():
+    def uniform(y):
+        numpyro.sample("y", dist.Uniform(0, numpyro.sample("top", dist.Pareto(1.0, 2.0))), obs=y)
+
+    z = jb.evidence(jb.Model.from_numpyro(uniform, np.array([1.0, 3.0])), method="prior")
+    assert_right(z, np.log(2 / (4 * 3**4)), most=0.05)
+
+
+def test_many_skewed_coordinates_in_very_different_units():
+    scales = np.logspace(-6, 6, 30)
+
+    def log_density(params):
+        x = params["x"] / scales
+        return jnp.sum(priors.gamma_log_density(jnp.exp(x), 50.0) + x - np.log(scales))
+
+    assert_right(jb.evidence(jb.Model(log_density, {"x": np.zeros(30)})), 0.0)
+
+
+@pytest.mark.parametrize("df", [1.0, 2.0])
+def test_tails_heavier_than_the_proposal_are_always_flagged(df):
+    model = jb.Model(lambda p, df: priors.student_t_log_density(p["x"], df), {"x": 0.0}, data=df)
+    keys = jax.random.split(jax.random.key(0), 50)
+    assert not jax.vmap(jb.pure.evidence, (0, None))(keys, model).reliable.any()
+
+
+def test_the_default_falls_back_to_the_bridge_for_eight_schools():
+    y, sd = np.array([[28.0, 8, -3, 7, -1, 1, 18, 12], [15, 10, 16, 11, 9, 11, 10, 18]])
+
+    def schools():
+        mu, tau = numpyro.sample("mu", dist.Normal(0, 5)), numpyro.sample("tau", dist.HalfCauchy(5))
+        effects = mu + tau * numpyro.sample("z", dist.Normal().expand([8]))
+        numpyro.sample("y", dist.Normal(effects, sd), obs=y)
+
+    def marginal(tau):
+        likelihood = stats.multivariate_normal(cov=np.diag(sd**2 + tau**2) + 25).pdf(y)
+        return likelihood * stats.halfcauchy.pdf(tau, 0, 5)
+
+    z = jb.evidence(jb.Model.from_numpyro(schools))
+    assert z.method == "bridge"
+    assert "Went from qmc to bridge" in z.notes[0]
+    assert_right(z, np.log(integrate.quad(marginal, 0, np.inf, epsabs=0)[0]))
+
+
+def test_a_second_mode_is_flagged_and_a_tiny_one_widens_the_error():
+    def log_density(params, share):
+        parts = priors.normal_log_density(params["x"], np.array([-200, 200]), 0.5)
+        return jax.nn.logsumexp(parts, b=jnp.array([share, 1 - share]))
+
+    model = jb.Model(log_density, {"x": 200.0}, data=0.3)
+    assert jb.pure.evidence(jax.random.key(0), model).status == jb.Status.SEVERAL_MODES
+    assert_right(jb.evidence(model.with_data(1e-4)), 0.0, most=2e-4)
+
+
+def test_zero_density_is_fine_but_nan_is_reported():
+    def log_density(params, outside):
+        return jnp.where(params["x"] > -1, priors.normal_log_density(params["x"]), outside)
+
+    model = jb.Model(log_density, {"x": 0.0}, data=-np.inf)
+    assert_right(jb.evidence(model), stats.norm.logsf(-1))
+    with pytest.warns(jb.ReliabilityWarning, match="NaN"):
+        z = jb.evidence(model.with_data(np.inf), method="qmc")
+    assert np.isfinite(z.log_z)
+    key = jax.random.key(0)
+    status = jax.jit(lambda x: jb.pure.evidence(key, model.with_data(x)).status)(np.nan)
+    assert status == jb.Status.NAN_DENSITY
+
+
+def test_gelfand_dey_is_flagged_where_its_normal_leaves_the_support():
+    model = jb.Model(lambda p: priors.half_student_t_log_density(p["x"], 1e6), {"x": 1.0})
+    draws = {"x": abs(np.random.default_rng(0).normal(size=4000))}
+    with pytest.warns(jb.ReliabilityWarning):
+        jb.evidence(model, method="gelfand_dey", draws=draws)
+
+
+def test_a_distant_proposal_is_flagged(model):
+    proposal = jb.Gaussian.from_covariance([6.0], [[0.1]])
+    for options in ({"method": "importance"}, {"method": "bridge", "draws": exact_draws()}):
+        with pytest.warns(jb.ReliabilityWarning, match="overlap"):
+            jb.evidence(model, proposal=proposal, **options)
+
+
+def test_the_verdict_on_the_draws_travels_into_the_evidence_and_the_comparison(model):
+    with pytest.warns(jb.ReliabilityWarning):
+        fit = jb.sample(model, method="hmc", num_draws=30)
+    with pytest.warns(jb.ReliabilityWarning, match="draws failed"):
+        z = jb.evidence(model, draws=fit)
+    with pytest.warns(jb.ReliabilityWarning, match="shaky: The posterior draws"):
+        comparison = jb.compare({"shaky": z, "sound": jb.evidence(model)})
+    assert not comparison.reliable
+    assert not comparison.bayes_factor("sound", "shaky").reliable
+
+
+def test_an_improper_prior_is_refused():
+    def flat():
+        scale = numpyro.sample("scale", dist.ImproperUniform(constraints.positive, (), ()))
+        numpyro.sample("y", dist.Normal(0, scale), obs=np.array([1.0, 2.0]))
+
+    with pytest.raises(jb.InputError, match="'scale' is improper"):
+        jb.evidence(jb.Model.from_numpyro(flat))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"method": "brigde"}, "Did you mean 'bridge'"),
+        ({"method": "chib"}, "conditionals"),
+        ({"method": "prior", "draws": exact_draws()}, "does not use draws="),
+        ({"method": "importance", "proposal": (0, 1)}, "jb.Gaussian"),
+        ({"draws": {"p": np.ones(100)}}, "no 'chance'"),
+        ({"draws": np.ones(100)}, "dict of arrays"),
+        ({"draws": exact_draws((2, 100, 1))}, r"shape \(2, 100, 1\)"),
+        ({"draws": exact_draws((3,))}, "too few"),
+        ({"draws": {"chance": np.linspace(0.1, 1.5, 100)}}, r"draws\['chance'\].*draw 64"),
+    ],
+)
+def test_bad_options_are_named(model, options, message):
+    with pytest.raises(jb.InputError, match=message):
+        jb.evidence(model, **options)

@@ -1,29 +1,45 @@
 """Spreading fixed-width blocks of work over the local devices."""
 
 import os
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
 
 from jaxbayes.core.errors import InputError, check_count
-from jaxbayes.core.jaxprs import Footprint
+from jaxbayes.core.jaxprs import MATRIX_WORK_LIMIT, Footprint
 
 # The most lanes in a block, elements in its largest array, and elements that it computes. The
 # last keeps a block to about a second, so that progress shows and all devices stay busy.
 _CPU_LIMITS = (2**12, 2**20, 2**32)
 _ACCELERATOR_LIMITS = (2**16, 2**27, 2**40)
 _MAX_CPU_WORKERS = 1024
+_SPLITTING_TURN = threading.Lock()
 
 
 def block_width(lane: Footprint) -> int:
     """The ``vmap`` width for lanes of this size: a power of two, fixed by shapes and platform."""
     on_cpu = jax.default_backend() == "cpu"
     lanes, largest, work = _CPU_LIMITS if on_cpu else _ACCELERATOR_LIMITS
-    width = max(1, min(lanes, largest // lane.largest, work // lane.work))
+    width = min(lanes, largest // lane.largest, work // lane.work)
+    width = max(1, min(width, MATRIX_WORK_LIMIT // lane.matrix_work))
     return 1 << (width.bit_length() - 1)
+
+
+def jit_block(fn: Callable[..., Any]) -> Any:
+    """``jit`` for a function that several workers call at once."""
+    # Threaded FFTs block XLA's pool in the way that `MATRIX_WORK_LIMIT` describes.
+    return jax.jit(fn, compiler_options={"xla_cpu_multi_thread_eigen": False})
+
+
+def run_block(fn: Callable[..., Any], lane: Footprint, *arguments: Any) -> Any:
+    """Call ``fn``, one worker at a time if even a single lane passes `MATRIX_WORK_LIMIT`."""
+    with _SPLITTING_TURN if lane.splits else nullcontext():
+        return jax.block_until_ready(fn(*arguments))
 
 
 def map_lanes(fn: Callable[..., Any], *arguments: Any) -> Any:

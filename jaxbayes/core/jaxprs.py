@@ -6,32 +6,58 @@ from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var
+from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var, jaxprs_in_params
 
 # A while loop's length is unknown until it runs.
 _ASSUMED_LOOP_STEPS = 16
 
+MATRIX_WORK_LIMIT = 200_000
+"""jaxlib splits a batch of CPU factorisations of more operations than this over its thread pool,
+and blocks until they finish. Once every thread of the pool is blocked so, the process hangs.
+Our own batches therefore stay below it."""
+
+# Upper bounds on the operations for one matrix, over rows * columns * min(rows, columns).
+_FACTORISATIONS = dict.fromkeys(
+    ["cholesky", "lu", "geqrf", "qr", "householder_product", "triangular_solve"], 2
+) | dict.fromkeys(["eig", "eigh", "svd", "schur"], 16)
+
 
 class Footprint(NamedTuple):
-    """Rough sizes of a program, in array elements."""
+    """Rough sizes of a program."""
 
     largest: int
-    """Its largest intermediate array."""
+    """Elements in its largest intermediate array."""
     work: int
-    """All that it computes, counting the steps of its loops."""
+    """Elements that it computes, counting the steps of its loops."""
+    matrix_work: int
+    """Operations in its costliest call of a matrix factorisation."""
+    splits: bool
+    """Whether it holds a batch of factorisations past `MATRIX_WORK_LIMIT`."""
 
 
 def footprint(jaxpr: Jaxpr) -> Footprint:
     """Estimate a program's size on the default platform, from its shapes alone."""
-    largest, work = 1, 1
+    parts, work = [Footprint(1, 1, 1, False)], 1
     for equation in jaxpr.eqns:
         size = max((_size(variable) for variable in equation.outvars), default=1)
         inner = [footprint(child) for child in _children_that_run(equation)]
         steps = {"scan": equation.params.get("length"), "while": _ASSUMED_LOOP_STEPS}
-        repeats = steps.get(equation.primitive.name) or 1
-        largest = max(largest, size, *(child.largest for child in inner))
-        work += size + repeats * sum(child.work for child in inner)
-    return Footprint(largest, work)
+        work += size + (steps.get(equation.primitive.name) or 1) * sum(x.work for x in inner)
+        count, each = _factorisations(equation)
+        splits = count > 1 and count * each >= MATRIX_WORK_LIMIT
+        parts += [*inner, Footprint(size, size, count * each, splits)]
+    return Footprint(*map(max, zip(*parts, strict=True)))._replace(work=work)
+
+
+def _factorisations(equation: JaxprEqn) -> tuple[int, int]:
+    """How many matrices an equation factorises, and the operations for each."""
+    if equation.primitive.name not in _FACTORISATIONS or jax.default_backend() != "cpu":
+        return 0, 0
+    shapes = [getattr(atom.aval, "shape", ()) for atom in equation.invars]
+    shape = max(shapes, key=math.prod)
+    inner = min(shapes[0][-2:])
+    each = _FACTORISATIONS[equation.primitive.name] * math.prod(shape[-2:]) * inner
+    return math.prod(shape[:-2]), each
 
 
 def has_narrow_floats(jaxpr: Jaxpr) -> bool:
@@ -94,7 +120,7 @@ def _size(variable: Var) -> int:
 
 
 def _children(equation: JaxprEqn) -> Iterator[Jaxpr]:
-    return jax.extend.core.jaxprs_in_params(equation.params)
+    return jaxprs_in_params(equation.params)
 
 
 def _children_that_run(equation: JaxprEqn) -> list[Jaxpr]:

@@ -35,7 +35,9 @@ class _Code:
         self.setup = _with_equations(jaxpr, fixed, _needed(equations, shared), shared)
         self.body = _with_equations(jaxpr, [*shared, *arguments], body, jaxpr.outvars)
         self.output_tree = output_tree
-        self.size = jaxprs.footprint(self.body).largest
+        # Chunks hold about as many elements as the limit has operations, so this stays below it.
+        footprint = jaxprs.footprint(self.body)
+        self.size = max(footprint.largest, 2 * footprint.matrix_work)
         self._key = (jaxprs.structure(self.setup), jaxprs.structure(self.body), output_tree)
         self._hash = hash(self._key)
 

@@ -81,6 +81,11 @@ def widened(value: Any, name: str) -> Any:
     return frozen(host) if isinstance(value, jax.Array) else host
 
 
+def same_structure(first: Any, second: Any) -> bool:
+    """Whether two pytrees have the same containers and keys."""
+    return len({jax.tree.structure(first), jax.tree.structure(second)}) == 1
+
+
 def describe_shapes(tree: Any, name: str) -> list[str]:
     """Each array's path and shape, for an error message."""
     leaves = jax.tree.leaves_with_path(tree)

@@ -120,7 +120,7 @@ def _run(
             check_interior(model, positions)
     result = jax.device_get(estimators.estimate(key, model, options, positions))
     status = Status(int(result.status))
-    messages = () if status is Status.OK else (status.message,)
+    messages: tuple[str, ...] = () if status is Status.OK else (status.message,)
     if not np.all(getattr(draws, "reliable", True)):
         status = Status.UNRELIABLE_DRAWS
         messages = (f"{status.cause} {Status(int(draws.status)).message}", *messages)

@@ -169,7 +169,8 @@ class Fits:
             return value[index]
 
         values = {field.name: pick(getattr(self, field.name)) for field in fields(self)}
-        return Fit(**values | {"status": Status(values["status"])})
+        values["status"] = Status(values["status"])
+        return Fit(**values)
 
     def __repr__(self) -> str:
         heading = f"{len(self)} data sets, {self.reliable.sum()} reliable"

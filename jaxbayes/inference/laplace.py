@@ -30,6 +30,8 @@ class Laplace(NamedTuple):
     """The position of the next largest mode found."""
     rival_mass: Array
     """Its mass relative to the first; zero if there is none."""
+    origin: Array
+    """The first starting point of finite density."""
     status: Array
 
 
@@ -48,7 +50,7 @@ def fit(density: Program, start: Array) -> Laplace:
             f"model has {len(start)}. Use method='nuts' for draws, or 'bridge' for evidence."
         )
     bound = density.bind()
-    points, finite = starts.dispersed(bound, start, 8 if len(start) <= 50 else 3)
+    points, finite, _ = starts.dispersed(bound, start, 8 if len(start) <= 50 else 3)
     ends = lax.map(lambda point: newton.maximise(bound, point, density.code.size), points)
     log_mass = jnp.where(ends.converged, ends.value + ends.log_determinant, -jnp.inf)
     index = jnp.argmax(log_mass)
@@ -64,4 +66,5 @@ def fit(density: Program, start: Array) -> Laplace:
         (best.converged & ~outclimbed, Status.NO_MODE),
         (masses.max() < _NEGLIGIBLE_MASS, Status.SEVERAL_MODES),
     )
-    return Laplace(gaussian, best.value, ends.position[jnp.argmax(masses)], masses.max(), status)
+    rival = ends.position[jnp.argmax(masses)]
+    return Laplace(gaussian, best.value, rival, masses.max(), points[0], status)

@@ -109,7 +109,7 @@ class Model:
         if self.data is None:
             raise InputError("This model has no data to replace. Build it with data=...")
         data = arrays.as_data(data)
-        if jax.tree.structure(data) != jax.tree.structure(self.data):
+        if not arrays.same_structure(data, self.data):
             raise InputError(
                 f"The new data hold {', '.join(arrays.describe_shapes(data, 'data'))}, but the "
                 f"model reads {', '.join(arrays.describe_shapes(self.data, 'data'))}."

@@ -79,7 +79,7 @@ def _line_search(
     quadratic, since Newton's own step crosses an exponential slope one unit at a time.
     """
 
-    def trial(state: tuple[Array, ...]) -> tuple[Array, ...]:
+    def trial(state: tuple[Array, ...]) -> tuple[Array, Array, Array, Array]:
         trials_left, length, best_length, best_gain = state
         gain = fn(position + length * move) - value
         better = jnp.isfinite(gain) & (gain > jnp.maximum(best_gain, 1e-4 * length * slope))

@@ -11,6 +11,7 @@ import numpy as np
 from jax import Array
 from numpyro import distributions, handlers
 from numpyro.infer import util
+from numpyro.primitives import Messenger
 
 from jaxbayes.core.errors import InputError
 from jaxbayes.inference.sources import Description, Params
@@ -30,7 +31,7 @@ class NumPyroSource:
         found = []
 
         def inspect(data: Any) -> None:
-            model = handlers.substitute(handlers.seed(self.fn, 0), substitute_fn=_at_origin)
+            model = handlers.substitute(handlers.seed(self._model, 0), substitute_fn=_at_origin)
             sites = handlers.trace(model).get_trace(*self.args, **self._all(data))
             found.append(_describe([site for site in sites.values() if site["type"] == "sample"]))
 
@@ -38,24 +39,24 @@ class NumPyroSource:
         return found[0]
 
     def log_density(self, free: Params, data: Any) -> Array:
-        return -util.potential_energy(self.fn, self.args, self._all(data), free)
+        return -util.potential_energy(self._model, self.args, self._all(data), free)
 
     def constrain(self, free: Params, data: Any) -> Params:
         kwargs = self._all(data)
-        return util.constrain_fn(self.fn, self.args, kwargs, free, return_deterministic=True)
+        return util.constrain_fn(self._model, self.args, kwargs, free, return_deterministic=True)
 
     def unconstrain(self, params: Params, data: Any) -> Params:
-        return util.unconstrain_fn(self.fn, self.args, self._all(data), params)
+        return util.unconstrain_fn(self._model, self.args, self._all(data), params)
 
     def prior_log_likelihood(self, key: Array, data: Any) -> Array:
-        seeded = handlers.seed(self.fn, key)
+        seeded = handlers.seed(self._model, key)
         terms, sites = util.compute_log_probs(seeded, self.args, self._all(data), {})
         return sum((terms[name] for name in terms if sites[name]["is_observed"]), jnp.zeros(()))
 
     def explain_start(self, free: Params, data: Any) -> str:
         def site_terms(free: Params, data: Any) -> Params:
             params = self.constrain(free, data)
-            return util.compute_log_probs(self.fn, self.args, self._all(data), params)[0]
+            return util.compute_log_probs(self._model, self.args, self._all(data), params)[0]
 
         terms = jax.jit(site_terms)(free, data)
         names = ", ".join(repr(name) for name, term in terms.items() if not np.isfinite(term))
@@ -67,8 +68,20 @@ class NumPyroSource:
     def fixed_arguments(self) -> dict[str, Any]:
         return {f"argument {i + 1}": value for i, value in enumerate(self.args)} | self.kwargs
 
+    def _model(self, *args: Any, **kwargs: Any) -> Any:
+        with _JaxObservations():
+            return self.fn(*args, **kwargs)
+
     def _all(self, data: Any) -> dict[str, Any]:
         return self.kwargs | dict(data or {})
+
+
+class _JaxObservations(Messenger):
+    """NumPyro checks a NumPy observation with NumPy, which fails if its bounds are traced."""
+
+    def process_message(self, msg: dict[str, Any]) -> None:
+        if msg["type"] == "sample" and isinstance(msg["value"], np.ndarray | np.generic | float):
+            msg["value"] = jnp.asarray(msg["value"])
 
 
 def _at_origin(site: dict[str, Any]) -> Array | None:

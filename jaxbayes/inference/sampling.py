@@ -11,7 +11,7 @@ import numpy as np
 from jax import Array
 
 from jaxbayes.core import jaxprs
-from jaxbayes.core.devices import Workers, block_width, map_lanes
+from jaxbayes.core.devices import Workers, block_width, jit_block, map_lanes, run_block
 from jaxbayes.core.errors import InputError, ReliabilityWarning
 from jaxbayes.core.program import Program
 from jaxbayes.inference import arrays, starts
@@ -90,10 +90,12 @@ def sample_many(
         _check_starts(model, datasets, count, workers)
 
         def run(job: Job, numbers: np.ndarray) -> PureFit:
-            def block(numbers: np.ndarray) -> PureFit:
-                return _run_block(job, key, numbers, _take(datasets, numbers))
+            lane = jaxprs.footprint(jax.make_jaxpr(Job.run)(job, key).jaxpr)
 
-            return _in_blocks(workers, block, numbers, _width(job, count))
+            def block(numbers: np.ndarray) -> PureFit:
+                return run_block(_sample_block, lane, job, key, numbers, _take(datasets, numbers))
+
+            return _in_blocks(workers, block, numbers, _width(job, lane, count))
 
         fits = _escalate(model, jobs, run, count)
     failed = np.flatnonzero(~fits.reliable)
@@ -150,7 +152,7 @@ def _escalate(model: Model, jobs: list[Job], run_fn: RunFn, count: int) -> Fits:
             change = (
                 f"smaller steps (target_accept={job.target_accept})" if same_sampler else "nuts"
             )
-            cause = Status(result.status[number]).cause
+            cause = Status(int(result.status[number])).cause
             notes[number] += (f"Went from {_name(previous)} to {change}. {cause}",)
         redone = jax.tree.leaves(run_fn(job, numbers))
         for whole, part in zip(jax.tree.leaves(result), redone, strict=True):
@@ -180,7 +182,7 @@ def _count(datasets: Any, model: Model) -> int:
     if model.data is None:
         raise InputError("sample_many needs a model that was built with data=...")
     leaves, own = jax.tree.leaves(datasets), jax.tree.leaves(model.data)
-    stacked = jax.tree.structure(datasets) == jax.tree.structure(model.data) and all(
+    stacked = arrays.same_structure(datasets, model.data) and all(
         leaf.ndim == one.ndim + 1 and len(leaf) == len(leaves[0]) > 0
         for leaf, one in zip(leaves, own, strict=True)
     )
@@ -205,16 +207,11 @@ def _check_starts(model: Model, datasets: Any, count: int, workers: Workers) -> 
         starts.check_start(model.with_data(_take(datasets, number)), what)
 
 
-def _width(job: Job, count: int) -> int:
+def _width(job: Job, lane: jaxprs.Footprint, count: int) -> int:
     """Lanes in a block. On a CPU, samplers whose steps vary in length run one at a time."""
-    settings = job.settings
-    if jax.default_backend() == "cpu" and settings.method not in ("hmc", "gibbs"):
+    if jax.default_backend() == "cpu" and job.settings.method not in ("hmc", "gibbs"):
         return 1
-    step = jaxprs.footprint(job.posterior.density.code.body)
-    length = settings.num_chains * (settings.num_warmup + settings.num_draws)
-    largest = max(settings.num_chains * step.largest, length * len(job.posterior.start))
-    width = block_width(jaxprs.Footprint(largest, length * step.work))
-    return min(width, 1 << (count - 1).bit_length())
+    return min(block_width(lane), 1 << (count - 1).bit_length())
 
 
 def _in_blocks(
@@ -232,8 +229,8 @@ def _in_blocks(
     return jax.tree.map(lambda *parts: np.concatenate(parts)[: len(numbers)], *blocks)
 
 
-@jax.jit
-def _run_block(job: Job, key: Array, numbers: Array, datasets: Any) -> PureFit:
+@jit_block
+def _sample_block(job: Job, key: Array, numbers: Array, datasets: Any) -> PureFit:
     def one(number: Array, data: Any) -> PureFit:
         return job.with_data(data).run(jax.random.fold_in(key, number))
 

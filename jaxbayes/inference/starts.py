@@ -14,10 +14,11 @@ from jaxbayes.inference.sources import DensitySource
 _RADII = np.repeat([2.0, 4.0, 8.0, 1.0, 0.1, 20.0], [1, 1, 1, 12, 8, 8])
 
 
-def dispersed(density: Bound, start: Array, count: int) -> tuple[Array, Array]:
+def dispersed(density: Bound, start: Array, count: int) -> tuple[Array, Array, Array]:
     """``count`` spread-out points, the start first, preferring those of finite density.
 
-    The points do not depend on any seed. Also returns whether each has a finite density.
+    The points do not depend on any seed. Also returns whether each has a finite density,
+    and the log density at the start itself.
     """
     directions = np.random.default_rng(0).uniform(-1, 1, (len(_RADII), len(start)))
     offsets = np.stack([directions, -directions], axis=1) * _RADII[:, None, None]
@@ -26,16 +27,17 @@ def dispersed(density: Bound, start: Array, count: int) -> tuple[Array, Array]:
     # The start's mirror image finds the twin of a mode whose sign is not identified.
     mirror = jnp.where(jnp.any(start != 0), -start, spread[6])
     candidates = jnp.concatenate([jnp.stack([start, mirror]), spread])
-    finite = jnp.isfinite(density.map(candidates))
+    values = density.map(candidates)
+    finite = jnp.isfinite(values)
     (index,) = jnp.nonzero(finite, size=count, fill_value=jnp.argmax(finite))
-    return candidates[index], finite[index]
+    return candidates[index], finite[index], values[0]
 
 
 @jax.jit
 def probe(density: Program, start: Array) -> tuple[Array, Array]:
     """The log density at the start, and whether it is finite at any dispersed point."""
-    bound = density.bind()
-    return bound(start), dispersed(bound, start, 1)[1][0]
+    _, finite, at_start = dispersed(density.bind(), start, 1)
+    return at_start, finite[0]
 
 
 def is_usable(model: Model, at_start: Array, anywhere: Array) -> np.ndarray:

@@ -19,7 +19,7 @@ ProgressFn = Callable[[str, int, int], None]
 class _Block(NamedTuple):
     cell: Cell
     method: str
-    count: int
+    size: int
     future: Future[Outputs]
 
 
@@ -42,7 +42,7 @@ def run_cells(
     progress("Running", 0, per_cell * len(cells))
     for block in _ahead(_analyses(cells, replications, workers), 4 * len(workers.devices)):
         parts.setdefault(block.method, []).append(block.future.result())
-        done += block.count
+        done += block.size
         progress("Running", done, per_cell * len(cells))
         if done % per_cell == 0:
             joined = {method: _joined(blocks, replications) for method, blocks in parts.items()}

@@ -12,7 +12,7 @@ import numpy as np
 from jax import Array, lax
 
 from jaxbayes.core import jaxprs
-from jaxbayes.core.devices import block_width, map_lanes
+from jaxbayes.core.devices import block_width, jit_block, map_lanes, run_block
 from jaxbayes.core.errors import InputError
 from jaxbayes.runner import keys
 from jaxbayes.runner.config import Config
@@ -52,11 +52,12 @@ class Stage:
         with blaming(function.path, f"in {function.name}{levels and ' with'}{levels}"):
             traced_lane = lane.trace(*self._example, *([source.shapes()] if source else []))
         self.result = traced_lane.out_info
-        self.width: int = block_width(jaxprs.footprint(traced_lane.jaxpr.jaxpr))
+        self.footprint = jaxprs.footprint(traced_lane.jaxpr.jaxpr)
+        self.width: int = block_width(self.footprint)
         if source:
             # Widths are powers of two, so each of these blocks is a slice of a simulated one.
             self.width = min(self.width, source.width)
-        self.run = jax.jit(block)
+        self.run = jit_block(block)
 
     def shapes(self, *leading: int) -> Any:
         """The shapes and types of the result, behind some leading axes."""
@@ -80,7 +81,8 @@ class Task:
 
     def run(self, first: int, *data: Any) -> Any:
         """The block of replications that begins at ``first``."""
-        return self.stage.run(self.stream, np.uint32(first), self.factors, *data)
+        arguments = self.stream, np.uint32(first), self.factors, *data
+        return run_block(self.stage.run, self.stage.footprint, *arguments)
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,7 @@ def blaming(path: Path, doing: str) -> Iterator[None]:
         lines = [frame.lineno for frame in frames if frame.filename == str(path)]
         where = f", line {lines[-1]}" if lines else ""
         problem = str(error) if isinstance(error, InputError) else first_line(error)
-        if isinstance(error, NOT_TRACEABLE):
+        if isinstance(error, NOT_TRACEABLE) or "Tracer" in problem:
             problem += (
                 " Study functions run under jit: use jax.numpy, and jnp.where rather than `if`. "
                 "A factor that sets a shape needs whole-number levels."

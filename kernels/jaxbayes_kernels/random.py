@@ -46,7 +46,8 @@ def truncated_normal(
     is rejected. A missing or infinite bound leaves that side open.
     """
     if lower is None:
-        return -truncated_normal(key, -jnp.inf if upper is None else -upper, None, shape)
+        (bound,) = as_floats(jnp.inf if upper is None else upper)
+        return -truncated_normal(key, -bound, None, shape)
     bounds = _broadcast(shape, *as_floats(*([lower] if upper is None else [lower, upper])))
     u = uniform(key, bounds[0].shape, bounds[0].dtype)
     return _above(u, *bounds) if upper is None else _between(u, *bounds)

@@ -67,7 +67,8 @@ def test_every_constraint_keeps_a_prior_normalised():
         ordered = dist.TransformedDistribution(base, dist.transforms.OrderedTransform())
         numpyro.sample("ordered", ordered)
 
-    assert_right(jb.evidence(jb.Model.from_numpyro(prior)), 0.0)
+    sites = numpyro.infer.Predictive(prior, num_samples=8000)(jax.random.key(0))
+    assert_right(jb.evidence(jb.Model.from_numpyro(prior), draws=sites), 0.0)
 
 
 def test_a_numpyro_model_that_is_impossible_at_the_origin_finds_a_start():

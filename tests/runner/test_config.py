@@ -52,7 +52,7 @@ def test_an_override_may_leave_out_a_published_cell(study):
         ("replications: 1\ngrid:\n  n: 20, 50", "square brackets"),
         ("replications: 1\ngrid:\n  effect: [0,5]\n  n: 0,5", "square brackets"),
         ("replications: 1\ngrid: {method: [a]}", "reserved"),
-        (f"replications: 1\ngrid: {dict.fromkeys('abcdef', list(range(10)))}", "limit"),
+        ("replications: 1\ngrid: " + str({name: list(range(10)) for name in "abcdef"}), "limit"),
         ("title: " + "[" * 5000, "nested"),
         ("title: !!python/object/apply:os.getcwd []", "not valid YAML"),
     ],

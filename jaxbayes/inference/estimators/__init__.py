@@ -104,7 +104,7 @@ def embedded_bridge(
         positions, check = _positions(sample_key, model, given)
         sides.append(bridge.Side(model.posterior.density, positions, normal))
         checks.append(check)
-    result = bridge.embedded(key, *sides, order).requiring(*checks)
+    result = bridge.embedded(key, sides[0], sides[1], order).requiring(*checks)
     return PureBayesFactor(result.log_z, result.se, result.status)
 
 
@@ -142,7 +142,7 @@ def estimate(
     method, num_draws, proposal, truncate = options
     density, start = model.posterior.density, model.posterior.start
     if method == "qmc":
-        return importance.quasi_random(key, density, start, num_draws or 8192)
+        return importance.quasi_random(key, density, laplace.fit(density, start), num_draws or 8192)
     if method == "prior":
         source = model.source
         draw = Program.trace(lambda data, k: source.prior_log_likelihood(k, data), model.data, key)

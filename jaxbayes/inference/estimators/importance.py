@@ -9,9 +9,9 @@ import numpy as np
 from jax import Array
 
 from jaxbayes.core.program import Program
-from jaxbayes.inference import laplace
 from jaxbayes.inference.estimators.base import Estimate, estimate_from, mean_of, relative_terms
 from jaxbayes.inference.gaussian import Gaussian
+from jaxbayes.inference.laplace import Laplace
 from jaxbayes.inference.status import Status, inherit
 from jaxbayes_kernels import priors, quasirandom, special
 
@@ -38,7 +38,7 @@ def importance(key: Array, density: Program, proposal: Gaussian, num_draws: int)
 
 
 @partial(jax.jit, static_argnames="num_draws")
-def quasi_random(key: Array, density: Program, start: Array, num_draws: int) -> Estimate:
+def quasi_random(key: Array, density: Program, fit: Laplace, num_draws: int) -> Estimate:
     """Importance sampling on scrambled Sobol points, around the Laplace fit.
 
     The proposal is an equal mixture of that normal and a Student-t with four degrees of
@@ -47,11 +47,11 @@ def quasi_random(key: Array, density: Program, start: Array, num_draws: int) -> 
     rule's estimate of the normal's mass, which is one, so only the departure from normality
     adds error. The standard error comes from the spread over independent scrambles.
     """
-    fit, dimension = laplace.fit(density, start), len(start)
+    dimension, dtype = len(fit.origin), fit.origin.dtype
     num_pairs = max(4, 2 ** math.ceil(math.log2(num_draws / (2 * _NUM_SCRAMBLES))))
     cells = _sobol_cells(dimension + 2, num_pairs)
     keys = jax.random.split(key, _NUM_SCRAMBLES)
-    cube = jax.vmap(lambda key: quasirandom.scramble(key, cells, start.dtype))(keys)
+    cube = jax.vmap(lambda key: quasirandom.scramble(key, cells, dtype))(keys)
 
     # Each half of a Sobol net is a net. A chi-square on four degrees is two exponentials.
     is_student = np.arange(num_pairs) >= num_pairs // 2
@@ -62,7 +62,7 @@ def quasi_random(key: Array, density: Program, start: Array, num_draws: int) -> 
     log_proposal = jnp.logaddexp(log_normal, _student_log_density(standard)) - math.log(2)
 
     both = jnp.concatenate([standard, -standard], axis=1)
-    far = _FAR_RADIUS * np.vstack([np.eye(dimension), -np.eye(dimension)]).astype(start.dtype)
+    far = _FAR_RADIUS * np.vstack([np.eye(dimension), -np.eye(dimension)]).astype(dtype)
     points = jnp.concatenate([far, both.reshape(-1, dimension)])
     log_target = density.bind().map(fit.gaussian.colour(points)) - fit.log_peak
     log_weights = log_target[len(far) :].reshape(_NUM_SCRAMBLES, -1) - jnp.tile(log_proposal, 2)
@@ -76,7 +76,9 @@ def quasi_random(key: Array, density: Program, start: Array, num_draws: int) -> 
     # Tails heavier than the proposal's often show in no sampled weight, so look along the axes.
     far_weights = log_target[: len(far)] - _student_log_density(far) - mean.log_value
     light_tails = ~jnp.any(far_weights > math.log(_MAX_FAR_WEIGHT))
-    return estimate.requiring(inherit(fit.status), (light_tails, Status.HEAVY_WEIGHTS))
+    return estimate.requiring(
+        inherit(fit.status), inherit(mean.status), (light_tails, Status.HEAVY_WEIGHTS)
+    )
 
 
 def _student_log_density(standard: Array | np.ndarray) -> Array:

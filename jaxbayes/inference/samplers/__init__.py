@@ -15,7 +15,7 @@ from jaxbayes.inference import laplace
 from jaxbayes.inference.diagnostics import MAX_RHAT, diagnose
 from jaxbayes.inference.model import Model, Posterior, check_model
 from jaxbayes.inference.samplers import gibbs, hmc, numpyro_kernel, nuts
-from jaxbayes.inference.samplers.base import Chains, Settings
+from jaxbayes.inference.samplers.base import Chains, Settings, choose_frame
 from jaxbayes.inference.sources import Params
 from jaxbayes.inference.status import Status, first_failure, inherit
 
@@ -67,18 +67,28 @@ class Job:
         sweep = self.sweep and self.sweep.with_data(data)
         return Job(self.posterior.with_data(data), sweep, self.target_accept, self.settings)
 
-    @jax.jit
     def run(self, key: Array) -> PureFit:
         """Sample, and diagnose the draws."""
-        arguments = key, self.posterior.density, self.posterior.start, self.settings
+        density, _, start = self.posterior
+        # Fitted apart from the sampler, so that all samplers and estimators share its compilation.
+        wanted = self.settings.method == "hmc" or len(start) <= laplace.MAX_DIMENSION
+        return self._run(key, laplace.fit(density, start) if wanted else None)
+
+    @jax.jit
+    def _run(self, key: Array, fit: laplace.Laplace | None) -> PureFit:
+        density, settings = self.posterior.density.bind(), self.settings
+        if settings.method == "hmc":
+            assert fit is not None
+            chains = hmc.run(key, density, fit, settings, self.target_accept)
+            return _diagnosed(chains, self.posterior.constrain)
+        frame_key, key = jax.random.split(key)
+        frame = choose_frame(frame_key, density, self.posterior.start, fit, settings.num_chains)
         if self.sweep is not None:
-            chains = gibbs.run(*arguments, self.sweep)
-        elif self.settings.method == "hmc":
-            chains = hmc.run(*arguments, self.target_accept)
-        elif self.settings.method == "nuts":
-            chains = nuts.run(*arguments, self.target_accept)
+            chains = gibbs.run(key, frame, settings, self.sweep)
+        elif settings.method == "nuts":
+            chains = nuts.run(key, density, frame, settings, self.target_accept)
         else:
-            chains = numpyro_kernel.run(*arguments)
+            chains = numpyro_kernel.run(key, density, frame, settings)
         return _diagnosed(chains, self.posterior.constrain)
 
 

@@ -8,9 +8,10 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxbayes.core.program import Bound, Program
-from jaxbayes.inference import laplace, starts
+from jaxbayes.core.program import Bound
+from jaxbayes.inference import starts
 from jaxbayes.inference.gaussian import Gaussian
+from jaxbayes.inference.laplace import Laplace
 from jaxbayes.inference.status import Status, first_failure
 from jaxbayes_kernels import random
 
@@ -51,29 +52,32 @@ class Frame(NamedTuple):
         return self.centre + (coordinates if self.factor is None else coordinates @ self.factor.T)
 
 
-def choose_frame(key: Array, density: Program, start: Array, num_chains: int) -> Frame:
+def choose_frame(
+    key: Array, density: Bound, start: Array, fit: Laplace | None, num_chains: int
+) -> Frame:
     """Whiten by the Laplace fit if it describes the posterior, and otherwise leave it alone.
 
     Where the fit found a second mode, every other chain begins there, so that R-hat shows
     whether the sampler moves between them.
     """
-    bound, dimension = density.bind(), len(start)
+    dimension = len(start)
     trial_key, start_key = jax.random.split(key)
-    points, finite = starts.dispersed(bound, start, 1)
-    centre, status = points[0], first_failure((finite[0], Status.NOT_FINITE))
-    frame = Frame(centre, None, jnp.zeros((num_chains, dimension), start.dtype), status)
-    if dimension <= laplace.MAX_DIMENSION:
-        fit = laplace.fit(density, start)
+    if fit is None:
+        points, finite, _ = starts.dispersed(density, start, 1)
+        anchors = jnp.zeros((num_chains, dimension), start.dtype)
+        frame = Frame(points[0], None, anchors, first_failure((finite[0], Status.NOT_FINITE)))
+    else:
         several = fit.status == Status.SEVERAL_MODES.value
         # Under an exact fit the mean drop is half the dimension. In a funnel it is vast.
-        drop = fit.log_peak - bound.map(fit.gaussian.sample(trial_key, 64)[0]).mean()
+        drop = fit.log_peak - density.map(fit.gaussian.sample(trial_key, 64)[0]).mean()
         usable = several | ((fit.status == Status.OK.value) & (drop < 2 * dimension + 2))
-        plain = Gaussian(centre, jnp.eye(dimension, dtype=start.dtype))
+        plain = Gaussian(fit.origin, jnp.eye(dimension, dtype=start.dtype))
         gaussian = jax.tree.map(lambda a, b: jnp.where(usable, a, b), fit.gaussian, plain)
         at_rival = several & (jnp.arange(num_chains) % 2 == 1)
         anchors = jnp.where(at_rival[:, None], gaussian.whiten(fit.rival), 0)
-        frame = Frame(*gaussian, anchors, status)
-    return frame._replace(starts=jitter(start_key, bound, frame.to_positions, frame.starts))
+        status = first_failure((fit.status != Status.NOT_FINITE.value, Status.NOT_FINITE))
+        frame = Frame(gaussian.mean, gaussian.factor, anchors, status)
+    return frame._replace(starts=jitter(start_key, density, frame.to_positions, frame.starts))
 
 
 def jitter(

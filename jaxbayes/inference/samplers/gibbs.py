@@ -9,7 +9,7 @@ from jax import Array, lax
 from jaxbayes.core.errors import InputError
 from jaxbayes.core.program import Program
 from jaxbayes.inference.model import Model
-from jaxbayes.inference.samplers.base import Chains, Settings, choose_frame
+from jaxbayes.inference.samplers.base import Chains, Frame, Settings
 from jaxbayes.inference.sources import DensitySource, Gibbs, call
 
 
@@ -38,10 +38,8 @@ def trace_sweep(model: Model) -> Program:
     return Program.trace(sweep, model.data, keys, model.posterior.start)
 
 
-def run(key: Array, density: Program, start: Array, settings: Settings, sweep: Program) -> Chains:
+def run(key: Array, frame: Frame, settings: Settings, sweep: Program) -> Chains:
     """Run all the chains in step."""
-    frame_key, run_key = jax.random.split(key)
-    frame = choose_frame(frame_key, density, start, settings.num_chains)
     step = jax.vmap(sweep.bind())
 
     def transition(positions: Array, keys: Array) -> tuple[Array, Array]:
@@ -49,7 +47,7 @@ def run(key: Array, density: Program, start: Array, settings: Settings, sweep: P
         return positions, positions
 
     length = settings.num_warmup + settings.num_draws
-    keys = jax.random.split(run_key, (length, settings.num_chains, 2))
+    keys = jax.random.split(key, (length, settings.num_chains, 2))
     _, history = lax.scan(transition, frame.to_positions(frame.starts), keys)
     positions = history[settings.num_warmup :].swapaxes(0, 1)
     return Chains(positions, jnp.zeros(positions.shape[:2], bool), frame.status)

@@ -16,8 +16,8 @@ from blackjax.adaptation.step_size import dual_averaging_adaptation
 from blackjax.mcmc import integrators
 from jax import Array, lax
 
-from jaxbayes.core.program import Program
-from jaxbayes.inference import laplace
+from jaxbayes.core.program import Bound
+from jaxbayes.inference.laplace import Laplace
 from jaxbayes.inference.samplers.base import Chains, Settings, jitter
 from jaxbayes.inference.status import Status, first_failure, inherit
 
@@ -28,20 +28,19 @@ _MAX_SPREAD = 2.5
 
 
 def run(
-    key: Array, density: Program, start: Array, settings: Settings, target_accept: Array
+    key: Array, density: Bound, fit: Laplace, settings: Settings, target_accept: Array
 ) -> Chains:
     """Sample, adapting only a step size that the chains share."""
-    bound, dimension = density.bind(), len(start)
-    fit = laplace.fit(density, start)
+    dimension, dtype = len(fit.origin), fit.origin.dtype
     num_steps = math.ceil(dimension**0.25 / 2)
     longest = _DURATION / num_steps
     kernel = blackjax.hmc.build_kernel(integrators.yoshida)
     init_adaptation, adapt, adapted_step_size = dual_averaging_adaptation(target_accept)
 
     def log_density(standard: Array) -> Array:
-        return bound(fit.gaussian.colour(standard))
+        return density(fit.gaussian.colour(standard))
 
-    def transition(carry: Any, inputs: tuple[Array, Array, Array]) -> tuple[Any, Any]:
+    def transition(carry: Any, inputs: tuple[Any, Any, Any]) -> tuple[Any, Any]:
         states, adaptation = carry
         keys, stretch, warming = inputs
         proposed = jnp.where(
@@ -65,14 +64,14 @@ def run(
         return (states, adaptation), (states.position, info.is_divergent)
 
     start_key, run_key = jax.random.split(key)
-    anchors = jnp.zeros((settings.num_chains, dimension), start.dtype)
-    origins = jitter(start_key, bound, fit.gaussian.colour, anchors)
+    anchors = jnp.zeros((settings.num_chains, dimension), dtype)
+    origins = jitter(start_key, density, fit.gaussian.colour, anchors)
     states = jax.vmap(lambda origin: blackjax.hmc.init(origin, log_density))(origins)
     count = np.arange(settings.num_warmup + settings.num_draws)
     # Varying the length along a golden-ratio sequence breaks any resonance.
     stretches = 0.8 + 0.4 * (count * (math.sqrt(5) - 1) / 2 % 1)
     keys = jax.random.split(run_key, (len(count), settings.num_chains))
-    inputs = (keys, stretches.astype(start.dtype), count < settings.num_warmup)
+    inputs = (keys, stretches.astype(dtype), count < settings.num_warmup)
     _, history = lax.scan(transition, (states, init_adaptation(longest)), inputs)
     standard, diverging = (leaf[settings.num_warmup :].swapaxes(0, 1) for leaf in history)
     spread = jnp.max(jnp.mean(standard**2, axis=(0, 1)))

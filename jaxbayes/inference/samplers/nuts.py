@@ -7,28 +7,25 @@ import jax
 from blackjax.adaptation.base import get_filter_adapt_info_fn
 from jax import Array, lax
 
-from jaxbayes.core.program import Program
-from jaxbayes.inference.samplers.base import Chains, Settings, choose_frame, map_chains
+from jaxbayes.core.program import Bound
+from jaxbayes.inference.samplers.base import Chains, Frame, Settings, map_chains
 
 # Warm-up has enough draws to estimate a dense metric up to about this dimension.
 _MAX_DENSE_DIMENSION = 20
 
 
 def run(
-    key: Array, density: Program, start: Array, settings: Settings, target_accept: Array
+    key: Array, density: Bound, frame: Frame, settings: Settings, target_accept: Array
 ) -> Chains:
     """Adapt and run each chain on its own."""
-    frame_key, run_key = jax.random.split(key)
-    bound = density.bind()
-    frame = choose_frame(frame_key, density, start, settings.num_chains)
 
     def log_density(coordinates: Array) -> Array:
-        return bound(frame.to_positions(coordinates))
+        return density(frame.to_positions(coordinates))
 
     warmup = blackjax.window_adaptation(
         blackjax.nuts,
         log_density,
-        is_mass_matrix_diagonal=len(start) > _MAX_DENSE_DIMENSION,
+        is_mass_matrix_diagonal=len(frame.centre) > _MAX_DENSE_DIMENSION,
         target_acceptance_rate=target_accept,
         adaptation_info_fn=get_filter_adapt_info_fn(),
     )
@@ -44,6 +41,6 @@ def run(
 
         return lax.scan(transition, state, jax.random.split(draws_key, settings.num_draws))[1]
 
-    keys = jax.random.split(run_key, settings.num_chains)
+    keys = jax.random.split(key, settings.num_chains)
     coordinates, diverging = map_chains(chain, keys, frame.starts)
     return Chains(frame.to_positions(coordinates), diverging, frame.status)

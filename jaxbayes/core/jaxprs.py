@@ -10,6 +10,7 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn, Literal, Var, jaxprs_i
 
 # A while loop's length is unknown until it runs.
 _ASSUMED_LOOP_STEPS = 16
+_NARROW_FLOATS = ("float32", "float16", "bfloat16")
 
 MATRIX_WORK_LIMIT = 200_000
 """jaxlib splits a batch of CPU factorisations of more operations than this over its thread pool,
@@ -60,15 +61,26 @@ def _factorisations(equation: JaxprEqn) -> tuple[int, int]:
     return math.prod(shape[:-2]), each
 
 
+def all_equations(jaxpr: Jaxpr) -> Iterator[JaxprEqn]:
+    """Every equation, those of nested programs included."""
+    for equation in jaxpr.eqns:
+        yield equation
+        for child in _children(equation):
+            yield from all_equations(child)
+
+
+def literals(jaxpr: Jaxpr) -> list[Hashable]:
+    """Each step of a program, with the numbers written into it."""
+    return [
+        (eqn.primitive, *(_array_key(x.val) for x in eqn.invars if isinstance(x, Literal)))
+        for eqn in all_equations(jaxpr)
+    ]
+
+
 def has_narrow_floats(jaxpr: Jaxpr) -> bool:
     """Whether any value in the program is a float of under 64 bits."""
-    atoms = [atom for equation in jaxpr.eqns for atom in (*equation.invars, *equation.outvars)]
-    if any(str(getattr(atom.aval, "dtype", "")) in _NARROW_FLOATS for atom in atoms):
-        return True
-    return any(has_narrow_floats(child) for eqn in jaxpr.eqns for child in _children(eqn))
-
-
-_NARROW_FLOATS = ("float32", "float16", "bfloat16")
+    atoms = (atom for eqn in all_equations(jaxpr) for atom in (*eqn.invars, *eqn.outvars))
+    return any(str(getattr(atom.aval, "dtype", "")) in _NARROW_FLOATS for atom in atoms)
 
 
 def structure(jaxpr: Jaxpr) -> Hashable:
@@ -106,7 +118,11 @@ def _value_key(value: Any) -> Hashable:
         return structure(value)
     if isinstance(value, tuple | list):
         return tuple(map(_value_key, value))
-    return value if isinstance(value, Hashable) else id(value)
+    try:
+        hash(value)
+    except TypeError:
+        return id(value)
+    return value
 
 
 def _array_key(value: Any) -> Hashable:

@@ -7,6 +7,7 @@ hold or close over, so new data never recompile.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import jax
@@ -34,12 +35,19 @@ class _Code:
         shared = list(dict.fromkeys(atom for atom in _variables(read) if atom in hoisted))
         self.setup = _with_equations(jaxpr, fixed, _needed(equations, shared), shared)
         self.body = _with_equations(jaxpr, [*shared, *arguments], body, jaxpr.outvars)
+        self.stages = self.setup, self.body
         self.output_tree = output_tree
         # Chunks hold about as many elements as the limit has operations, so this stays below it.
         footprint = jaxprs.footprint(self.body)
         self.size = max(footprint.largest, 2 * footprint.matrix_work)
-        self._key = (jaxprs.structure(self.setup), jaxprs.structure(self.body), output_tree)
+        self._key = (*map(jaxprs.structure, self.stages), output_tree)
         self._hash = hash(self._key)
+
+    @cached_property
+    def indexes_arrays(self) -> bool:
+        """Whether any step looks up an array at indices held in another."""
+        equations = (eqn for stage in self.stages for eqn in jaxprs.all_equations(stage))
+        return any(equation.primitive.name == "gather" for equation in equations)
 
     def __hash__(self) -> int:
         return self._hash
@@ -104,7 +112,22 @@ class Program:
 
     def has_narrow_floats(self) -> bool:
         """Whether any step is in float32 or narrower."""
-        return any(map(jaxprs.has_narrow_floats, (self.code.setup, self.code.body)))
+        return any(map(jaxprs.has_narrow_floats, self.code.stages))
+
+    def same_numbers(self, other: "Program") -> bool:
+        """Whether two traces of one function read the same scalars and closed-over arrays."""
+        steps = [list(map(jaxprs.literals, program.code.stages)) for program in (self, other)]
+        if steps[0] != steps[1] or len(self.constants) != len(other.constants):
+            return False
+        return all(
+            is_traced(pair) or np.array_equal(*pair, equal_nan=True)
+            for pair in zip(self.constants, other.constants, strict=True)
+        )
+
+
+def is_traced(tree: Any) -> bool:
+    """Whether any leaf is an abstract value under ``jit``, ``vmap`` or ``grad``."""
+    return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(tree))
 
 
 def frozen(array: Any) -> jax.Array:

@@ -7,18 +7,13 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxbayes.core.errors import InputError, check_count
-from jaxbayes.core.program import frozen
+from jaxbayes.core.program import frozen, is_traced
 
 
 def seed_key(seed: int) -> jax.Array:
     """The random key for an outer function's ``seed``."""
     check_count("seed", seed, least=0, most=2**32 - 1)
     return jax.random.key(np.uint32(seed))
-
-
-def is_traced(tree: Any) -> bool:
-    """Whether any leaf is an abstract value under ``jit``, ``vmap`` or ``grad``."""
-    return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(tree))
 
 
 def refuse_tracing(name: str, twin: str, *arguments: Any) -> None:
@@ -88,6 +83,8 @@ def same_structure(first: Any, second: Any) -> bool:
 
 def describe_shapes(tree: Any, name: str) -> list[str]:
     """Each array's path and shape, for an error message."""
+    if _is_list_of_numbers(tree):
+        return [f"{name} (a list, where an array may be needed)"]
     leaves = jax.tree.leaves_with_path(tree)
     return [
         f"{name}{jax.tree_util.keystr(path)} {leaf.shape}"

@@ -9,12 +9,13 @@ from jax import Array, lax
 from jaxbayes.core.errors import InputError
 from jaxbayes.core.program import Program
 from jaxbayes.inference import newton, starts
+from jaxbayes.inference.derivatives import derivative_problem
 from jaxbayes.inference.gaussian import Gaussian
-from jaxbayes.inference.model import Model, check_model
+from jaxbayes.inference.model import Model, Posterior, check_model
 from jaxbayes.inference.status import Status, first_failure
 
-MAX_DIMENSION = 500
-"""Past this, a dense Hessian costs more than it saves."""
+# Past this, a dense Hessian costs more than it saves.
+_MAX_DIMENSION = 500
 
 # A second mode with less than this share of the mass is left to the standard error.
 _NEGLIGIBLE_MASS = 1e-3
@@ -41,13 +42,25 @@ def laplace(model: Model) -> Laplace:
     return fit(model.posterior.density, model.posterior.start)
 
 
+def applies(posterior: Posterior) -> bool:
+    """Whether a Laplace fit can be tried."""
+    return not _obstacle(posterior.density, len(posterior.start))
+
+
+def _obstacle(density: Program, dimension: int) -> str:
+    if dimension > _MAX_DIMENSION:
+        return f"that allows {_MAX_DIMENSION} parameters and the model has {dimension}"
+    problem = derivative_problem(density, 2)
+    return problem and f"JAX has no second derivative of the log density ({problem})"
+
+
 @jax.jit
 def fit(density: Program, start: Array) -> Laplace:
     """Run Newton's method from several starts, and keep the best mode."""
-    if len(start) > MAX_DIMENSION:
+    if reason := _obstacle(density, len(start)):
         raise InputError(
-            f"This method needs a Laplace fit, which allows {MAX_DIMENSION} parameters, but the "
-            f"model has {len(start)}. Use method='nuts' for draws, or 'bridge' for evidence."
+            f"This method needs a Laplace fit, but {reason}. "
+            "Use method='nuts' for draws, or 'bridge' for evidence."
         )
     bound = density.bind()
     points, finite, _ = starts.dispersed(bound, start, 8 if len(start) <= 50 else 3)

@@ -12,7 +12,7 @@ import numpy as np
 from jax import Array
 
 from jaxbayes.core.errors import NOT_TRACEABLE, InputError, check_choice, first_line
-from jaxbayes.core.program import Program, frozen
+from jaxbayes.core.program import Program, frozen, is_traced
 from jaxbayes.inference import arrays
 from jaxbayes.inference.sources import DensitySource, Gibbs, Params, Prior, Source
 
@@ -24,18 +24,22 @@ class Posterior(NamedTuple):
     """Position to log density, Jacobian included."""
     constrain: Program
     """Position to ``(parameters, derived quantities)``."""
+    unconstrain: Program
+    """Parameters to position."""
     start: Array
 
     def with_data(self, data: Any) -> "Posterior":
         """The same posterior on other data of the same shapes and types."""
-        return Posterior(self.density.with_data(data), self.constrain.with_data(data), self.start)
+        density, constrain, unconstrain = (program.with_data(data) for program in self[:3])
+        return Posterior(density, constrain, unconstrain, self.start)
 
 
 @jax.tree_util.register_pytree_node_class
 class Model:
     """A Bayesian model, given by its normalised log joint density.
 
-    The density is traced once, here. Later changes to variables that it reads have no effect.
+    The density is traced here, so later changes to variables that it reads have no effect. Data
+    of new shapes, and the prior and Gibbs methods, trace it again, and refuse such a change.
 
     Parameters
     ----------
@@ -118,6 +122,7 @@ class Model:
         if _signature(data) == _signature(self.data):
             model.posterior = self.posterior.with_data(data)
             return model
+        self.check_unchanged()
         model._trace(self.source, data)
         if model.shapes == self.shapes:
             model.posterior = model.posterior._replace(start=self.posterior.start)
@@ -133,9 +138,22 @@ class Model:
                     f"init[{name!r}] must have shape {self.shapes[name]}, not {np.shape(value)}."
                 )
             params[name] = jnp.asarray(value, float)
+        start = self.unconstrain(params)
+        for name, free in self.unflatten(start).items():
+            if not is_traced(free) and not np.isfinite(free).all():
+                raise InputError(f"The start for {name!r} must lie strictly inside its support.")
         model = copy.copy(self)
-        model.posterior = self.posterior._replace(start=self.unconstrain(params))
+        model.posterior = self.posterior._replace(start=start)
         return model
+
+    def check_unchanged(self) -> None:
+        """Refuse to trace the user's functions again if they no longer mean what they did."""
+        density = self.posterior.density
+        if not density.same_numbers(self._trace_density(self.data, self.posterior.start)):
+            raise InputError(
+                "A global or loop variable that the model reads has changed since it was built. "
+                "Build the model again, or pass that value as an argument or in data=."
+            )
 
     def log_density(self, position: Array) -> Array:
         """The log joint density at a flat unconstrained vector, Jacobian included."""
@@ -148,7 +166,7 @@ class Model:
     def unconstrain(self, params: Mapping[str, Any]) -> Array:
         """The flat unconstrained vector for these parameters, in the order of ``shapes``."""
         values = {name: jnp.asarray(params[name], float) for name in self.shapes}
-        return self.flatten(self.source.unconstrain(values, self.data))
+        return self.posterior.unconstrain.bind()(values)
 
     def flatten(self, free: Params) -> Array:
         """Join unconstrained values, by name, into one vector."""
@@ -162,9 +180,16 @@ class Model:
             offset += math.prod(shape)
         return free
 
-    def _trace(self, source: Source, data: Any) -> None:
+    def _trace_density(self, data: Any, start: Array) -> Program:
         def log_density(data: Any, position: Array) -> Array:
-            return jnp.asarray(source.log_density(self.unflatten(position), data), position.dtype)
+            value = self.source.log_density(self.unflatten(position), data)
+            return jnp.asarray(value, position.dtype)
+
+        return Program.trace(log_density, data, start)
+
+    def _trace(self, source: Source, data: Any) -> None:
+        def unconstrain(data: Any, params: Params) -> Array:
+            return self.flatten(source.unconstrain(params, data))
 
         def constrain(data: Any, position: Array) -> tuple[Params, Params]:
             values = dict(source.constrain(self.unflatten(position), data))
@@ -174,19 +199,22 @@ class Model:
         with _naming_shapes(source, data):
             self.shapes, free, self.improper = source.describe(data)
             self._free_shapes = {name: np.shape(free[name]) for name in self.shapes}
-            if arrays.is_traced(free):
+            if is_traced(free):
                 start = self.flatten(free)
             else:
                 start = frozen(np.concatenate([np.ravel(free[name]) for name in self.shapes]))
-            density = Program.trace(log_density, data, start)
-            self.posterior = Posterior(density, Program.trace(constrain, data, start), start)
+            density = self._trace_density(data, start)
+            params = {name: np.empty(shape, start.dtype) for name, shape in self.shapes.items()}
+            maps = Program.trace(constrain, data, start), Program.trace(unconstrain, data, params)
+            self.posterior = Posterior(density, *maps, start)
         if not self.dimension:
             raise InputError(f"The parameters {self.shapes} leave nothing free to infer.")
         if start.dtype == jnp.float64 and density.has_narrow_floats():
             raise InputError(
                 "The log density computes in float32, which would make its results wrong. It "
                 "probably reads an array made before `import jaxbayes`, or a float32 or int32 "
-                "one. Import jaxbayes first, or pass the array through data=, which widens it."
+                "one. Import jaxbayes first, or pass the array through data=, which widens it. "
+                "Cast a boolean array with .astype(float) before doing arithmetic on it."
             )
 
     def __repr__(self) -> str:

@@ -107,6 +107,11 @@ def _describe(sites: list[dict[str, Any]]) -> Description:
         if site["is_observed"]:
             _check_broadcast(name, shape, site["fn"].shape())
             continue
+        if name.endswith("_unobserved") and _is_improper(site["fn"]):
+            raise InputError(
+                f"obs_mask leaves {name!r} with no prior at the observed positions. To skip "
+                "missing values, observe the site inside numpyro.handlers.mask instead."
+            )
         shapes[name] = shape
         start[name] = np.zeros(distributions.biject_to(site["fn"].support).inverse_shape(shape))
         if _is_improper(site["fn"]):
@@ -122,7 +127,7 @@ def _check_broadcast(name: str, observed: tuple[int, ...], expected: tuple[int, 
         size = math.prod(np.broadcast_shapes(observed, expected))
     except ValueError:
         size = None
-    if size is None or size > max(math.prod(observed), math.prod(expected)):
+    if size is None or (observed and size > math.prod(observed)):
         raise InputError(
             f"The site {name!r} observes shape {observed}, but its distribution has shape "
             f"{expected}. Give both the same rows, and flatten a column with .ravel()."
@@ -132,7 +137,10 @@ def _check_broadcast(name: str, observed: tuple[int, ...], expected: tuple[int, 
 def _is_improper(distribution: Any) -> bool:
     if isinstance(distribution, distributions.ImproperUniform):
         return True
-    # Masking a whole prior is NumPyro's other way to write a flat one.
-    if isinstance(distribution, distributions.MaskedDistribution) and distribution._mask is False:
+    # A prior is flat wherever it is masked.
+    if (
+        isinstance(distribution, distributions.MaskedDistribution)
+        and distribution._mask is not True
+    ):
         return True
     return hasattr(distribution, "base_dist") and _is_improper(distribution.base_dist)

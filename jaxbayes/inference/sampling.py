@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -198,10 +199,15 @@ def _count(datasets: Any, model: Model) -> int:
 def _check_starts(model: Model, datasets: Any, count: int, workers: Workers) -> None:
     density, start = model.posterior.density, model.posterior.start
 
-    def block(numbers: np.ndarray) -> Any:
-        return _probe_block(density, start, _take(datasets, numbers))
+    def over_datasets(probe_fn: Callable[[Program, Array], Any]) -> Any:
+        def block(numbers: np.ndarray) -> Any:
+            return _probe_block(probe_fn, density, start, _take(datasets, numbers))
 
-    usable = starts.is_usable(model, *_in_blocks(workers, block, np.arange(count), 32))
+        return _in_blocks(workers, block, np.arange(count), 32)
+
+    if density.code.indexes_arrays:
+        starts.check_indices(over_datasets(starts.probe_indices))
+    usable = starts.is_usable(model, *over_datasets(starts.probe))
     for number in np.flatnonzero(~usable)[:1]:
         what = f"The log density of data set {number}"
         starts.check_start(model.with_data(_take(datasets, number)), what)
@@ -237,6 +243,6 @@ def _sample_block(job: Job, key: Array, numbers: Array, datasets: Any) -> PureFi
     return map_lanes(one, numbers, datasets)
 
 
-@jax.jit
-def _probe_block(density: Program, start: Array, datasets: Any) -> tuple[Array, Array]:
-    return jax.lax.map(lambda data: starts.probe(density.with_data(data), start), datasets)
+@partial(jax.jit, static_argnums=0)
+def _probe_block(probe_fn: Any, density: Program, start: Array, datasets: Any) -> Any:
+    return jax.lax.map(lambda data: probe_fn(density.with_data(data), start), datasets)

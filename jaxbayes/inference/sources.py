@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array
 
 from jaxbayes.core.errors import InputError, check_choice
+from jaxbayes.core.program import is_traced
 from jaxbayes.inference import arrays
 
 Params = dict[str, Array]
@@ -111,7 +112,7 @@ class DensitySource:
         shapes = {name: value.shape for name, value in self.init.items()}
         start = self.unconstrain(self.init, data)
         for name in self.transforms:
-            if not arrays.is_traced(start[name]) and not np.isfinite(start[name]).all():
+            if not is_traced(start[name]) and not np.isfinite(start[name]).all():
                 raise InputError(
                     f"init[{name!r}] lies on the boundary of its constraint. Start it inside."
                 )
@@ -172,8 +173,8 @@ def _transform(name: str, constraint: Any, value: Array) -> Any:
         transform = biject_to(constraint)
     except NotImplementedError as error:
         raise InputError(
-            f"constraints[{name!r}] must be a continuous constraint from "
-            f"numpyro.distributions.constraints, such as positive, not {constraint!r}."
+            f"constraints[{name!r}] must be a continuous constraint that NumPyro can map to "
+            f"real numbers, such as numpyro.distributions.constraints.positive, not {constraint!r}."
         ) from error
     if value.ndim < constraint.event_dim:
         raise InputError(
@@ -181,6 +182,6 @@ def _transform(name: str, constraint: Any, value: Array) -> Any:
             f"{constraint.event_dim} or more axes."
         )
     inside = constraint(value)
-    if not arrays.is_traced(inside) and not np.all(inside):
+    if not is_traced(inside) and not np.all(inside):
         raise InputError(f"init[{name!r}] breaks its constraint, {constraint}. Start it inside.")
     return transform

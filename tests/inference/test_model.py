@@ -5,6 +5,7 @@ import numpyro
 import numpyro.distributions as dist
 import pandas as pd
 import pytest
+from jax.experimental.ode import odeint
 from numpy.testing import assert_allclose
 from numpyro.distributions import constraints
 from scipy import stats
@@ -155,11 +156,74 @@ def test_work_on_the_data_alone_is_done_outside_the_loops():
 def test_with_init_moves_the_start():
     model = jb.Model.from_numpyro(lambda: numpyro.sample("s", dist.Exponential()))
     assert_allclose(model.with_init({"s": 5.0}).posterior.start, [np.log(5)])
+    with pytest.raises(jb.InputError, match="'s' must lie strictly inside"):
+        model.with_init({"s": -1.0})
+
+
+@pytest.mark.parametrize("scales", [(1.0, 100.0), (np.ones(1), np.full(1, 100.0))])
+def test_tracing_again_refuses_a_changed_loop_variable(scales):
+    models = []
+    for scale in scales:
+        models.append(jb.Model.from_numpyro(lambda y: numpyro_mean(y, scale), data={"y": Y}))  # noqa: B023
+    longer = {"y": np.ones(5)}
+    assert_allclose(models[1].with_data(longer).log_density([0.4]), exact(0.4, np.ones(5), 100))
+    with pytest.raises(jb.InputError, match="has changed since"):
+        models[0].with_data(longer)
+    with pytest.raises(jb.InputError, match="has changed since"):
+        jb.evidence(models[0], method="prior")
+
+
+def test_group_codes_that_start_at_one_are_refused():
+    def groups(group):
+        means = numpyro.sample("means", dist.Normal().expand([3]))
+        numpyro.sample("y", dist.Normal(means[group]), obs=Y)
+
+    codes = np.arange(3)
+    model = jb.Model.from_numpyro(groups, data={"group": codes})
+    assert_allclose(jb.evidence(model).log_z, stats.norm.logpdf(Y, 0, np.sqrt(2)).sum())
+    for bad in (jb.Model.from_numpyro(groups, codes + 1), model.with_data({"group": codes + 1})):
+        with pytest.raises(jb.InputError, match="Indices start at 0"):
+            jb.evidence(bad)
+    with pytest.raises(jb.InputError, match=r"index 1.*Indices start at 0"):
+        jb.sample_many(model, {"group": np.stack([codes, codes + 1])})
+
+
+def test_a_density_with_no_second_derivative_goes_straight_to_nuts():
+    def censored():
+        shape = numpyro.sample("shape", dist.LogNormal())
+        numpyro.factor("below", jnp.log(dist.Gamma(shape).cdf(2.0)))
+
+    z = jb.evidence(jb.Model.from_numpyro(censored))
+    expected = stats.lognorm(1).expect(lambda shape: stats.gamma.cdf(2, shape))
+    assert z.method == "bridge"
+    assert abs(z.log_z - np.log(expected)) < 4 * z.se < 0.02
+
+
+def test_a_density_with_no_gradient_is_refused_by_the_gradient_samplers():
+    def log_density(params):
+        return -jax.lax.while_loop(lambda x: x > 1, lambda x: x / 2, params["x"] ** 2)
+
+    with pytest.raises(jb.InputError, match="cannot differentiate"):
+        jb.sample(jb.Model(log_density, {"x": 0.0}))
+
+
+def test_a_model_may_solve_a_differential_equation():
+    def log_density(params):
+        return odeint(lambda x, t, rate: -rate * x, 1.0, jnp.arange(2.0), params["rate"])[1]
+
+    model = jb.Model(log_density, {"rate": 0.0})
+    assert_allclose(jax.grad(model.log_density)(np.ones(1)), -np.exp(-1), rtol=1e-5)
 
 
 def regression(X, y):
     beta = numpyro.sample("beta", dist.Normal().expand([X.shape[1]]))
     numpyro.sample("y", dist.Normal(X @ beta), obs=y)
+
+
+def plated(x, y, **options):
+    slope = numpyro.sample("slope", dist.Normal())
+    with numpyro.plate("rows", len(y)):
+        numpyro.sample("y", dist.Normal(slope * x), obs=y, **options)
 
 
 def plain(init, constraints=None, fn=lambda params: 0.0):
@@ -181,6 +245,9 @@ def from_numpyro(*args, **kwargs):
         (from_numpyro(regression, np.ones((4, 2)), Y), r"'y' observes shape \(3,\).*\(4,\)"),
         (from_numpyro(regression, np.ones((3, 2)), Y[:, None]), r"observes shape \(3, 1\)"),
         (from_numpyro(lambda: numpyro.sample("k", dist.Poisson(1.0))), "'k' is discrete"),
+        (from_numpyro(plated, Y[:, None], Y), r"observes shape \(3,\).*\(3, 3\)"),
+        (from_numpyro(plated, Y, Y, obs_mask=Y > 0), "handlers.mask"),
+        (from_numpyro(plated, Y, y=[1.0, 2.0, 3.0]), "y \\(a list"),
         (from_numpyro(lambda: None), "no unobserved"),
         (plain({"s": -1.0}, {"s": constraints.positive}), r"init\['s'\] breaks"),
         (plain({"s": 1.0}, {"ss": constraints.positive}), "Did you mean 's'"),

@@ -120,7 +120,7 @@ def choose(
     _check_proper(model)
     check_choice("evidence method", method, ["auto", *_METHODS])
     if method == "auto":
-        direct = draws is None and model.dimension <= laplace.MAX_DIMENSION
+        direct = draws is None and laplace.applies(model.posterior)
         method = "qmc" if direct else "bridge"
     given = {"draws": draws, "num_draws": num_draws, "proposal": proposal}
     for name, value in (given | {"truncate": None if truncate else False}).items():
@@ -144,6 +144,7 @@ def estimate(
     if method == "qmc":
         return importance.quasi_random(key, density, laplace.fit(density, start), num_draws or 8192)
     if method == "prior":
+        model.check_unchanged()
         source = model.source
         draw = Program.trace(lambda data, k: source.prior_log_likelihood(k, data), model.data, key)
         return importance.prior_mean(key, draw, num_draws or 20_000)

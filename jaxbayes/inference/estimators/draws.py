@@ -21,12 +21,7 @@ def as_positions(model: Model, draws: Any) -> Array:
     Draws are on the constrained scale and matched by name; other names are ignored.
     """
     values = _by_chain(model, getattr(draws, "draws", draws))
-    one = {name: jax.ShapeDtypeStruct(x.shape[2:], x.dtype) for name, x in values.items()}
-
-    def unconstrain(data: Any, params: Params) -> Array:
-        return model.flatten(model.source.unconstrain(params, data))
-
-    positions = _map_draws(Program.trace(unconstrain, model.data, one), values)
+    positions = _map_draws(model.posterior.unconstrain, values)
     # A fit also holds its unconstrained draws, which survive being rounded onto a boundary.
     kept = getattr(draws, "positions", None)
     if kept is not None and kept.shape == positions.shape:

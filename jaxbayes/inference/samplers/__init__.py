@@ -12,6 +12,7 @@ from jax import Array
 from jaxbayes.core.errors import InputError, check_choice, check_count
 from jaxbayes.core.program import Program
 from jaxbayes.inference import laplace
+from jaxbayes.inference.derivatives import derivative_problem
 from jaxbayes.inference.diagnostics import MAX_RHAT, diagnose
 from jaxbayes.inference.model import Model, Posterior, check_model
 from jaxbayes.inference.samplers import gibbs, hmc, numpyro_kernel, nuts
@@ -69,9 +70,9 @@ class Job:
 
     def run(self, key: Array) -> PureFit:
         """Sample, and diagnose the draws."""
-        density, _, start = self.posterior
+        density, start = self.posterior.density, self.posterior.start
         # Fitted apart from the sampler, so that all samplers and estimators share its compilation.
-        wanted = self.settings.method == "hmc" or len(start) <= laplace.MAX_DIMENSION
+        wanted = self.settings.method == "hmc" or laplace.applies(self.posterior)
         return self._run(key, laplace.fit(density, start) if wanted else None)
 
     @jax.jit
@@ -127,7 +128,12 @@ def plan(
             "object. Pass numpyro.infer.NUTS, or functools.partial(NUTS, dense_mass=True)."
         )
     if method == "auto":
-        method = "hmc" if model.dimension <= laplace.MAX_DIMENSION else "nuts"
+        method = "hmc" if laplace.applies(model.posterior) else "nuts"
+    if method in ("hmc", "nuts") and (problem := derivative_problem(model.posterior.density, 1)):
+        raise InputError(
+            f"JAX cannot differentiate the log density ({problem}). Rewrite that step, or use a "
+            "sampler that needs no gradient, such as method=numpyro.infer.SA."
+        )
     if num_warmup is None:
         num_warmup = _WARMUP[method if isinstance(method, str) else "nuts"]
     check_count("num_chains", num_chains)

@@ -21,6 +21,7 @@ def conditionals(model: Model) -> tuple[DensitySource, Gibbs]:
             "Gibbs sampling and Chib's method need the model's conditionals. Build it with "
             "gibbs=jb.Gibbs(...), or use jaxbayes.methods.regression.probit_model."
         )
+    model.check_unchanged()
     return source, source.gibbs
 
 

@@ -12,6 +12,7 @@ from jax.scipy.linalg import solve_triangular
 from jax.typing import ArrayLike
 
 from jaxbayes.core.errors import InputError
+from jaxbayes.core.program import is_traced
 from jaxbayes.inference import arrays
 from jaxbayes.inference.model import Model
 from jaxbayes.inference.sources import Gibbs, Params, Prior
@@ -98,9 +99,9 @@ class _Probit:
 def _check(X: Any, y: Any, g: Any) -> None:
     if X.ndim != 2 or y.shape != X.shape[:1] or not X.size:
         raise InputError(f"X must have shape (n, p) and y (n,), but got {X.shape} and {y.shape}.")
-    if not (g is None or arrays.is_traced(g) or (isinstance(g, Real) and 0 < float(g) < math.inf)):
+    if not (g is None or is_traced(g) or (isinstance(g, Real) and 0 < float(g) < math.inf)):
         raise InputError(f"g must be a positive number, not {g!r}.")
-    if arrays.is_traced((X, y)):
+    if is_traced((X, y)):
         return
     X, y = np.asarray(X), np.asarray(y)
     for row in np.flatnonzero((y != 0) & (y != 1))[:1]:

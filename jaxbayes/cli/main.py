@@ -1,5 +1,6 @@
 """Parse the command line, call one library function and print its result."""
 
+import io
 import json
 import sys
 import tempfile
@@ -96,6 +97,8 @@ def list_studies(as_json: AsJson = False) -> None:
 
 def main() -> None:
     """Exit 0 on success, 2 on bad input and 1 on any other failure."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="jaxbayes")
     except (InputError, OSError) as error:

@@ -7,7 +7,6 @@ hold or close over, so new data never recompile.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import jax
@@ -42,12 +41,6 @@ class _Code:
         self.size = max(footprint.largest, 2 * footprint.matrix_work)
         self._key = (*map(jaxprs.structure, self.stages), output_tree)
         self._hash = hash(self._key)
-
-    @cached_property
-    def indexes_arrays(self) -> bool:
-        """Whether any step looks up an array at indices held in another."""
-        equations = (eqn for stage in self.stages for eqn in jaxprs.all_equations(stage))
-        return any(equation.primitive.name == "gather" for equation in equations)
 
     def __hash__(self) -> int:
         return self._hash
@@ -110,6 +103,15 @@ class Program:
         fixed = [*self.constants, *jax.tree.leaves(self.data)]
         return Bound(self.code, jax.core.eval_jaxpr(self.code.setup, (), *fixed))
 
+    def indexes_in_bounds(self, *arguments: Any) -> jax.Array:
+        """Whether each ``array[indices]`` outside any loop or ``jit`` stays inside its array.
+
+        JAX clamps an index that does not, and says nothing.
+        """
+        fixed = [*self.constants, *jax.tree.leaves(self.data)]
+        varying = [*self.bind().shared, *jax.tree.leaves(arguments)]
+        return _in_bounds(self.code.setup, fixed) & _in_bounds(self.code.body, varying)
+
     def has_narrow_floats(self) -> bool:
         """Whether any step is in float32 or narrower."""
         return any(map(jaxprs.has_narrow_floats, self.code.stages))
@@ -136,6 +138,22 @@ def frozen(array: Any) -> jax.Array:
         return array
     with jax.core.eval_context():
         return jnp.asarray(np.array(array))
+
+
+def _in_bounds(jaxpr: Jaxpr, inputs: list[Any]) -> jax.Array:
+    unchecked = jax.lax.GatherScatterMode.PROMISE_IN_BOUNDS
+    gathers = [eqn for eqn in jaxpr.eqns if eqn.primitive.name == "gather"]
+    gathers = [eqn for eqn in gathers if eqn.params["mode"] == unchecked]
+    wanted = [eqn.invars[1] for eqn in gathers]
+    finder = _with_equations(jaxpr, jaxpr.invars, _needed(jaxpr.eqns, wanted), wanted)
+    inside = jnp.array(True)
+    for gather, indices in zip(gathers, jax.core.eval_jaxpr(finder, (), *inputs), strict=True):
+        room = np.subtract(
+            getattr(gather.invars[0].aval, "shape", ()), gather.params["slice_sizes"]
+        )
+        last = room[list(gather.params["dimension_numbers"].start_index_map)]
+        inside &= jnp.all((indices >= 0) & (indices <= last))
+    return inside
 
 
 def _variables(atoms: Sequence[Any]) -> list[Var]:

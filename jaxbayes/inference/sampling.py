@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -199,15 +198,10 @@ def _count(datasets: Any, model: Model) -> int:
 def _check_starts(model: Model, datasets: Any, count: int, workers: Workers) -> None:
     density, start = model.posterior.density, model.posterior.start
 
-    def over_datasets(probe_fn: Callable[[Program, Array], Any]) -> Any:
-        def block(numbers: np.ndarray) -> Any:
-            return _probe_block(probe_fn, density, start, _take(datasets, numbers))
+    def block(numbers: np.ndarray) -> starts.Probe:
+        return _probe_block(density, start, _take(datasets, numbers))
 
-        return _in_blocks(workers, block, np.arange(count), 32)
-
-    if density.code.indexes_arrays:
-        starts.check_indices(over_datasets(starts.probe_indices))
-    usable = starts.is_usable(model, *over_datasets(starts.probe))
+    usable = _in_blocks(workers, block, np.arange(count), 32).passes(model)
     for number in np.flatnonzero(~usable)[:1]:
         what = f"The log density of data set {number}"
         starts.check_start(model.with_data(_take(datasets, number)), what)
@@ -243,6 +237,6 @@ def _sample_block(job: Job, key: Array, numbers: Array, datasets: Any) -> PureFi
     return map_lanes(one, numbers, datasets)
 
 
-@partial(jax.jit, static_argnums=0)
-def _probe_block(probe_fn: Any, density: Program, start: Array, datasets: Any) -> Any:
-    return jax.lax.map(lambda data: probe_fn(density.with_data(data), start), datasets)
+@jax.jit
+def _probe_block(density: Program, start: Array, datasets: Any) -> starts.Probe:
+    return jax.lax.map(lambda data: starts.probe(density.with_data(data), start), datasets)

@@ -1,10 +1,11 @@
 """Starting points: finding finite ones, and refusing a model that has none."""
 
+from typing import NamedTuple
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from jax.experimental import checkify
 
 from jaxbayes.core.errors import InputError
 from jaxbayes.core.program import Bound, Program
@@ -34,44 +35,36 @@ def dispersed(density: Bound, start: Array, count: int) -> tuple[Array, Array, A
     return candidates[index], finite[index], values[0]
 
 
+class Probe(NamedTuple):
+    """What one look at a density near its start shows."""
+
+    at_start: Array
+    finite_anywhere: Array
+    indexes_in_bounds: Array
+
+    def passes(self, model: Model) -> np.ndarray:
+        """A start that the user chose must itself be finite."""
+        chosen_by_user = isinstance(model.source, DensitySource)
+        finite = np.isfinite(self.at_start) if chosen_by_user else self.finite_anywhere
+        return np.logical_and(finite, self.indexes_in_bounds)
+
+
 @jax.jit
-def probe(density: Program, start: Array) -> tuple[Array, Array]:
-    """The log density at the start, and whether it is finite at any dispersed point."""
+def probe(density: Program, start: Array) -> Probe:
+    """Evaluate the density at the start and at the dispersed points."""
     _, finite, at_start = dispersed(density.bind(), start, 1)
-    return at_start, finite[0]
-
-
-@jax.jit
-def probe_indices(density: Program, start: Array) -> checkify.Error:
-    """Whether the density indexes past the end of an array, which JAX would silently clamp."""
-    try:
-        return checkify.checkify(lambda: density.bind()(start), checkify.index_checks)()[0]
-    except ValueError:
-        # checkify cannot see into a batched while loop, and the model is none the worse for it.
-        return checkify.init_error
-
-
-def is_usable(model: Model, at_start: Array, anywhere: Array) -> np.ndarray:
-    """Judge the results of `probe`. A start that the user chose must itself be finite."""
-    chosen_by_user = isinstance(model.source, DensitySource)
-    return np.isfinite(at_start) if chosen_by_user else np.asarray(anywhere)
-
-
-def check_indices(error: checkify.Error) -> None:
-    """Refuse a result of `probe_indices` that found a fault."""
-    if message := error.get():
-        raise InputError(
-            f"The model reads past the end of an array ({message.splitlines()[0].strip(' .')}). "
-            "Indices start at 0, so subtract 1 from group codes that start at 1."
-        )
+    return Probe(at_start, finite[0], density.indexes_in_bounds(start))
 
 
 def check_start(model: Model, what: str = "The log density") -> None:
     """Refuse a model whose density is not finite, or not meaningful, where the search begins."""
-    density, start = model.posterior.density, model.posterior.start
-    if density.code.indexes_arrays:
-        check_indices(probe_indices(density, start))
-    at_start, anywhere = probe(density, start)
-    if not is_usable(model, at_start, anywhere):
+    start = model.posterior.start
+    found = probe(model.posterior.density, start)
+    if not found.indexes_in_bounds:
+        raise InputError(
+            f"{what} reads past the end of an array. Indices start at 0, so subtract 1 from "
+            "group codes that start at 1, and check the number of groups."
+        )
+    if not found.passes(model):
         advice = model.source.explain_start(model.unflatten(start), model.data)
-        raise InputError(f"{what} is not finite at the start (it is {at_start}). {advice}")
+        raise InputError(f"{what} is not finite at the start (it is {found.at_start}). {advice}")

@@ -205,6 +205,8 @@ def _validated(values: dict[str, Any], path: Path) -> Config:
         problem = first["msg"].removeprefix("Value error, ")
         if first["type"] == "missing":
             problem = "this key is missing; add it"
+        if first["type"] == "int_type":
+            problem = "must be an integer, without quotes or commas"
         if first["type"] in ("model_type", "dict_type"):
             problem = "must hold keys and values, such as {name: value}"
         message = ": ".join(part for part in (str(path), where, problem) if part)

@@ -67,7 +67,8 @@ def parse(content: bytes | str, origin: str) -> Any:
     except yaml.MarkedYAMLError as error:
         where = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         problem = (error.problem or "").replace("'\\t'", "tab (indent with spaces)")
-        raise InputError(f"{origin}{where}: not valid YAML: {problem}.") from error
+        advice = "Check the indentation, and that a plain space follows each colon."
+        raise InputError(f"{origin}{where}: not valid YAML: {problem}. {advice}") from error
     except (yaml.YAMLError, ValueError) as error:
         problem = str(error).splitlines()[0]
         raise InputError(f"{origin}: not valid YAML: {problem}. Save it as UTF-8 text.") from error

@@ -184,7 +184,7 @@ def test_group_codes_that_start_at_one_are_refused():
     for bad in (jb.Model.from_numpyro(groups, codes + 1), model.with_data({"group": codes + 1})):
         with pytest.raises(jb.InputError, match="Indices start at 0"):
             jb.evidence(bad)
-    with pytest.raises(jb.InputError, match=r"index 1.*Indices start at 0"):
+    with pytest.raises(jb.InputError, match=r"data set 1.*Indices start at 0"):
         jb.sample_many(model, {"group": np.stack([codes, codes + 1])})
 
 

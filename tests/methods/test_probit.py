@@ -85,7 +85,7 @@ def test_compare_finds_the_bayes_factor(pima, method, most):
 
 
 def test_the_embedded_bridge_matches_a_numpy_version(pima, oracles):
-    """On the same draws of the large model, and many of the small one's completion."""
+    """Both get the same points, which only stand in for posterior draws."""
     rng, count = np.random.default_rng(0), 20_000
     normals = [stats.multivariate_normal(oracle.mean, oracle.cov, seed=rng) for oracle in oracles]
     small, large = (normal.rvs(count) for normal in normals)

@@ -1,8 +1,8 @@
 """Short, fixed-length HMC in the coordinates that make the Laplace fit a standard normal.
 
-There a quarter turn of the dynamics gives an independent draw, and up to 16 dimensions
-one step of a three-stage integrator (Blanes, Casas and Sanz-Serna 2014) covers it.
-Every lane of a ``vmap`` does the same work, so none waits for another.
+There a quarter turn of the dynamics gives an independent draw, and up to 16 dimensions one
+step of a three-stage integrator (Blanes, Casas and Sanz-Serna 2014) covers it. Every lane of
+a ``vmap`` does the same work, so none waits for another.
 """
 
 import math

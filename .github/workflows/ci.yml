@@ -18,7 +18,7 @@ jobs:
       matrix:
         include:
           - {name: oldest Python and JAX, python: "3.11", pip: "jax==0.10.0"}
-          - {name: newest Python and JAX, python: "3.13", pip: ""}
+          - {name: newest Python and JAX, python: "3.14", pip: ""}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

@@ -1,7 +1,7 @@
 """`evidence`: checked input, the cheapest estimator first, and the bridge where it fails."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import jax
@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array
 
 from jaxbayes.core.errors import ReliabilityWarning
+from jaxbayes.core.program import Program
 from jaxbayes.core.text import with_error
 from jaxbayes.inference import arrays, estimators, sampling, starts
 from jaxbayes.inference.estimators.draws import as_positions, check_interior
@@ -103,7 +104,17 @@ def evidence(
 def posterior_draws(key: Array, model: Model) -> Fit:
     """Enough draws for an estimator, from the default sampler."""
     num_draws = max(_DRAWS_PER_CHAIN, 10 * min(model.dimension, 1000))
-    return sampling.sample_one(key, model, sampling.ladder(model, num_draws=num_draws))
+
+    # A deterministic site as long as the data would take gigabytes over this many draws.
+    def parameters_only(constrain: Program, position: Array) -> tuple[Any, Any]:
+        return constrain.bind()(position)[0], {}
+
+    posterior = model.posterior
+    lean = posterior._replace(
+        constrain=Program.trace(parameters_only, posterior.constrain, posterior.start)
+    )
+    jobs = [replace(job, posterior=lean) for job in sampling.ladder(model, num_draws=num_draws)]
+    return sampling.sample_one(key, model, jobs)
 
 
 def _run(

@@ -8,6 +8,7 @@ from numpyro.distributions import constraints
 from scipy import integrate, stats
 
 import jaxbayes as jb
+from jaxbayes.inference.evidence import posterior_draws
 from jaxbayes.kernels import priors
 
 
@@ -54,6 +55,13 @@ def test_draws_are_matched_by_name_with_or_without_chains(model):
     z = jb.evidence(model, draws=exact_draws((4000,)) | {"other": None})
     assert z.method == "bridge"
     assert_right(z, LOG_Z)
+
+
+def test_the_draws_behind_an_estimate_leave_out_deterministic_sites():
+    def fitted():
+        numpyro.deterministic("long", numpyro.sample("x", dist.Normal()) * jnp.ones(1000))
+
+    assert list(posterior_draws(jax.random.key(0), jb.Model.from_numpyro(fitted)).draws) == ["x"]
 
 
 def test_every_constraint_keeps_a_prior_normalised():

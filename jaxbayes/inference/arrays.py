@@ -76,6 +76,11 @@ def widened(value: Any, name: str) -> Any:
     return frozen(host) if isinstance(value, jax.Array) else host
 
 
+def all_finite(array: Any) -> bool:
+    """Whether a concrete array is finite throughout. A traced one gets the benefit of the doubt."""
+    return is_traced(array) or bool(np.isfinite(array).all())
+
+
 def same_structure(first: Any, second: Any) -> bool:
     """Whether two pytrees have the same containers and keys."""
     return len({jax.tree.structure(first), jax.tree.structure(second)}) == 1

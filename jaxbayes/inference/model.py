@@ -140,7 +140,7 @@ class Model:
             params[name] = jnp.asarray(value, float)
         start = self.unconstrain(params)
         for name, free in self.unflatten(start).items():
-            if not is_traced(free) and not np.isfinite(free).all():
+            if not arrays.all_finite(free):
                 raise InputError(f"The start for {name!r} must lie strictly inside its support.")
         model = copy.copy(self)
         model.posterior = self.posterior._replace(start=start)

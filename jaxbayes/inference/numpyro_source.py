@@ -59,7 +59,7 @@ class NumPyroSource:
             return util.compute_log_probs(self._model, self.args, self._all(data), params)[0]
 
         terms = jax.jit(site_terms)(free, data)
-        names = ", ".join(repr(name) for name, term in terms.items() if not np.isfinite(term))
+        names = ", ".join(repr(name) for name, term in terms.items() if not math.isfinite(term))
         return (f"The site {names} is the cause. " if names else "") + (
             "Check that observed values lie in their distribution's support and that its "
             "parameters are valid, or give a start with model.with_init(...)."

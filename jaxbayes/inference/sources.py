@@ -112,7 +112,7 @@ class DensitySource:
         shapes = {name: value.shape for name, value in self.init.items()}
         start = self.unconstrain(self.init, data)
         for name in self.transforms:
-            if not is_traced(start[name]) and not np.isfinite(start[name]).all():
+            if not arrays.all_finite(start[name]):
                 raise InputError(
                     f"init[{name!r}] lies on the boundary of its constraint. Start it inside."
                 )

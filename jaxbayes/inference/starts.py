@@ -45,8 +45,8 @@ class Probe(NamedTuple):
     def passes(self, model: Model) -> np.ndarray:
         """A start that the user chose must itself be finite."""
         chosen_by_user = isinstance(model.source, DensitySource)
-        finite = np.isfinite(self.at_start) if chosen_by_user else self.finite_anywhere
-        return np.logical_and(finite, self.indexes_in_bounds)
+        finite = np.isfinite(np.asarray(self.at_start)) if chosen_by_user else self.finite_anywhere
+        return np.asarray(finite & self.indexes_in_bounds)
 
 
 @jax.jit

@@ -31,7 +31,7 @@ def as_positions(model: Model, draws: Any) -> Array:
 
 def check_interior(model: Model, positions: Array) -> None:
     """Name the first parameter with a draw that has no finite unconstrained value."""
-    for chain, draw, coordinate in np.argwhere(~np.isfinite(positions))[:1]:
+    for chain, draw, coordinate in np.argwhere(~np.isfinite(np.asarray(positions)))[:1].tolist():
         owners = model.unflatten(np.arange(model.dimension))
         name = next(name for name, coordinates in owners.items() if coordinate in coordinates)
         raise InputError(

@@ -179,7 +179,7 @@ def _log_gamma_from_one_jvp(primals: Any, tangents: Any) -> tuple[Any, Any]:
     return (log_draw, log_uniform), (slope * tangents[1], jnp.zeros_like(log_uniform))
 
 
-def _broadcast(shape: Shape | None, *parameters: Array) -> list[Array]:
+def _broadcast(shape: Shape | None, *parameters: Array) -> Sequence[Array]:
     if shape is None:
         return jnp.broadcast_arrays(*parameters)
     return [jnp.broadcast_to(parameter, tuple(shape)) for parameter in parameters]

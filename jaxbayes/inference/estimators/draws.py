@@ -33,7 +33,7 @@ def check_interior(model: Model, positions: Array) -> None:
     """Name the first parameter with a draw that has no finite unconstrained value."""
     for chain, draw, coordinate in np.argwhere(~np.isfinite(np.asarray(positions)))[:1].tolist():
         owners = model.unflatten(np.arange(model.dimension))
-        name = next(name for name, coordinates in owners.items() if coordinate in coordinates)
+        name = next(name for name, owned in owners.items() if (owned == coordinate).any())
         raise InputError(
             f"draws[{name!r}] is NaN, on a boundary or outside its support at chain {chain}, "
             f"draw {draw}. Pass draws on the constrained scale, strictly inside the support."

@@ -38,6 +38,12 @@ __all__ = [
     "ReliabilityWarning",
     "Status",
     "StudyResult",
+    "Criteria",
+    "criteria",
+    "WeightedDraws",
+    "mamis",
+    "pmc",
+    "savage_dickey",
     "compare",
     "evidence",
     "kernels",
@@ -50,6 +56,9 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "inference.comparison": ("BayesFactor", "Comparison", "compare"),
+    "inference.criteria": ("Criteria", "criteria"),
+    "inference.population": ("WeightedDraws", "mamis", "pmc"),
+    "inference.savage_dickey": ("savage_dickey",),
     "inference.evidence": ("Evidence", "evidence"),
     "inference.fit": ("Fit", "Fits"),
     "inference.gaussian": ("Gaussian",),

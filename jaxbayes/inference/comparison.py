@@ -160,7 +160,7 @@ def _each(seed: int, models: Mapping[str, Any], method: str) -> dict[str, Eviden
     results = dict(models)
     pending = [name for name, entry in models.items() if isinstance(entry, Model)]
     for name in pending:
-        estimators.choose(models[name], method, None, None, None, True)
+        estimators.choose(models[name], estimators.Options(method))
         starts.check_start(models[name], f"The log density of {name!r}")
     seeds = np.random.SeedSequence(seed).generate_state(len(pending))
     for name, own_seed in zip(pending, seeds, strict=True):

@@ -47,6 +47,7 @@ class Evidence:
     pareto_k: float
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
+    observed: Any = None
 
     @property
     def reliable(self) -> bool:
@@ -66,8 +67,9 @@ def evidence(
     method: str = "auto",
     draws: Any = None,
     num_draws: int | None = None,
+    num_stages: int | None = None,
     proposal: Gaussian | None = None,
-    truncate: bool = True,
+    truncate: bool | None = None,
 ) -> Evidence:
     """Estimate a model's log marginal likelihood, with a standard error.
 
@@ -89,7 +91,9 @@ def evidence(
     """
     arrays.refuse_tracing("evidence", "evidence", model, draws, seed)
     key = arrays.seed_key(seed)
-    options = estimators.choose(model, method, draws, num_draws, proposal, truncate)
+    options = estimators.choose(
+        model, estimators.Options(method, num_draws, num_stages, proposal, truncate), draws
+    )
     starts.check_start(model)
     result = _run(key, model, options, draws)
     if method == "auto" and options.method == "qmc" and not result.reliable:
@@ -121,7 +125,7 @@ def _run(
     key: Array, model: Model, options: estimators.Options, draws: Any, *notes: str
 ) -> Evidence:
     positions: Any = None
-    if options.needs_draws:
+    if estimators.needs_draws(options):
         sample_key, key = jax.random.split(key)
         if draws is None:
             draws = posterior_draws(sample_key, model)

@@ -48,10 +48,30 @@ class NumPyroSource:
     def unconstrain(self, params: Params, data: Any) -> Params:
         return util.unconstrain_fn(self._model, self.args, self._all(data), params)
 
-    def prior_log_likelihood(self, key: Array, data: Any) -> Array:
+    @property
+    def has_prior(self) -> bool:
+        return True
+
+    def sample_prior(self, key: Array, data: Any) -> Params:
         seeded = handlers.seed(self._model, key)
-        terms, sites = util.compute_log_probs(seeded, self.args, self._all(data), {})
+        sites = handlers.trace(seeded).get_trace(*self.args, **self._all(data)).values()
+        latent = (site for site in sites if site["type"] == "sample" and not site["is_observed"])
+        return {site["name"]: site["value"] for site in latent}
+
+    def log_likelihood(self, params: Params, data: Any) -> Array:
+        terms, sites = util.compute_log_probs(self._model, self.args, self._all(data), params)
         return sum((terms[name] for name in terms if sites[name]["is_observed"]), jnp.zeros(()))
+
+    def log_prior(self, free: Params, data: Any) -> Array:
+        # NumPyro adds each Jacobian as an observed site of this name.
+        jacobians = {f"_{name}_log_det" for name in free}
+
+        def observed(site: dict[str, Any]) -> bool:
+            is_observed = site["type"] == "sample" and site["is_observed"]
+            return is_observed and site["name"] not in jacobians
+
+        latent_only = handlers.block(self._model, observed)
+        return -util.potential_energy(latent_only, self.args, self._all(data), free)
 
     def explain_start(self, free: Params, data: Any) -> str:
         def site_terms(free: Params, data: Any) -> Params:

@@ -16,7 +16,7 @@ Params = dict[str, Array]
 
 
 class Prior(NamedTuple):
-    """A plain model's prior, which ``method="prior"`` needs.
+    """A plain model's prior, which the estimators that start from it need.
 
     Like the log density, each function takes ``data`` last if the model has data.
     """
@@ -67,8 +67,18 @@ class Source(Protocol):
     def unconstrain(self, params: Params, data: Any) -> Params:
         """The inverse of `constrain`."""
 
-    def prior_log_likelihood(self, key: Array, data: Any) -> Array:
-        """The log-likelihood at one draw from the prior."""
+    @property
+    def has_prior(self) -> bool:
+        """Whether the prior is known apart from the joint density, and can be drawn from."""
+
+    def sample_prior(self, key: Array, data: Any) -> Params:
+        """One draw of the parameters from the prior, on the constrained scale."""
+
+    def log_likelihood(self, params: Params, data: Any) -> Array:
+        """The log-likelihood at constrained parameters."""
+
+    def log_prior(self, free: Params, data: Any) -> Array:
+        """The log prior density on the unconstrained scale, Jacobian included."""
 
     def explain_start(self, free: Params, data: Any) -> str:
         """What to do about a density that is not finite at ``free``."""
@@ -124,9 +134,7 @@ class DensitySource:
         if value is None or jnp.shape(value) != ():
             found = "None" if value is None else f"shape {jnp.shape(value)}"
             raise InputError(f"log_density must return a scalar, not {found}. Sum its terms.")
-        for name, transform in self.transforms.items():
-            value += jnp.sum(transform.log_abs_det_jacobian(free[name], params[name]))
-        return value
+        return self._with_jacobian(value, free, params)
 
     def constrain(self, free: Params, data: Any) -> Params:
         return free | {name: transform(free[name]) for name, transform in self.transforms.items()}
@@ -135,15 +143,28 @@ class DensitySource:
         free = {name: transform.inv(params[name]) for name, transform in self.transforms.items()}
         return params | free
 
-    def prior_log_likelihood(self, key: Array, data: Any) -> Array:
-        if self.prior is None:
-            raise InputError(
-                "method='prior' must draw from the prior. Build the model with "
-                "prior=jb.Prior(sample, log_density), or with jb.Model.from_numpyro."
-            )
-        params = call(self.prior.sample, key, data=data)
+    @property
+    def has_prior(self) -> bool:
+        return self.prior is not None
+
+    def sample_prior(self, key: Array, data: Any) -> Params:
+        assert self.prior is not None
+        return call(self.prior.sample, key, data=data)
+
+    def log_likelihood(self, params: Params, data: Any) -> Array:
+        assert self.prior is not None
         log_prior = call(self.prior.log_density, params, data=data)
         return call(self.log_joint, params, data=data) - log_prior
+
+    def log_prior(self, free: Params, data: Any) -> Array:
+        assert self.prior is not None
+        params = self.constrain(free, data)
+        return self._with_jacobian(call(self.prior.log_density, params, data=data), free, params)
+
+    def _with_jacobian(self, value: Array, free: Params, params: Params) -> Array:
+        for name, transform in self.transforms.items():
+            value += jnp.sum(transform.log_abs_det_jacobian(free[name], params[name]))
+        return value
 
     def explain_start(self, free: Params, data: Any) -> str:
         return (

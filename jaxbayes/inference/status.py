@@ -22,6 +22,16 @@ class Status(IntEnum):
     POOR_OVERLAP = 10
     DRAWS_OUTSIDE_SUPPORT = 11
     UNRELIABLE_DRAWS = 12
+    FOREIGN_DRAWS = 13
+    ESTIMATORS_DISAGREE = 14
+    TARGET_MISSED = 15
+    APPROXIMATION = 16
+    OUT_OF_STAGES = 17
+    POOR_MIXING = 18
+    COARSE_PATH = 19
+    FAR_FROM_NULL = 20
+    INFLUENTIAL_POINTS = 21
+    DIFFERENT_DATA = 22
 
     @property
     def cause(self) -> str:
@@ -83,6 +93,47 @@ _TEXTS = {
     Status.UNRELIABLE_DRAWS: (
         "The posterior draws failed their own diagnostics.",
         "Run jb.sample, and follow its warning.",
+    ),
+    Status.FOREIGN_DRAWS: (
+        "The draws do not follow this model's posterior.",
+        "Check that they come from the same model and data, on the constrained scale, "
+        "and that warm-up was dropped.",
+    ),
+    Status.ESTIMATORS_DISAGREE: (
+        "Two estimators disagree by more than their errors allow.",
+        "Reparameterise, and look for several modes or unidentified parameters.",
+    ),
+    Status.TARGET_MISSED: (
+        "The budget ran out before the standard error reached target_se.",
+        "The error that is reported still holds. Raise max_runs or target_se.",
+    ),
+    Status.APPROXIMATION: (
+        "The approximation's own error could not be bounded.",
+        "Use the default method.",
+    ),
+    Status.OUT_OF_STAGES: (
+        "The path from the prior did not reach the posterior in the stages allowed.",
+        "Raise num_stages, or use the default method.",
+    ),
+    Status.POOR_MIXING: (
+        "The moves between stages mix too slowly.",
+        "Raise num_draws, reparameterise, or use the default method.",
+    ),
+    Status.COARSE_PATH: (
+        "The temperatures are too far apart.",
+        "Raise num_stages, or start the path from a proposal nearer the posterior.",
+    ),
+    Status.FAR_FROM_NULL: (
+        "Too few draws lie near the null value to estimate the density there.",
+        "Estimate each model's evidence, and use jb.compare.",
+    ),
+    Status.INFLUENTIAL_POINTS: (
+        "Some observations are too influential to be left out by reweighting.",
+        "Refit without them, or use a model with heavier tails.",
+    ),
+    Status.DIFFERENT_DATA: (
+        "The models were not given the same observed data.",
+        "Use the same rows and scale in each; add the Jacobian if one transforms the response.",
     ),
 }
 

@@ -8,41 +8,32 @@ import numpy as np
 from jax import Array
 
 from jaxbayes.core.errors import InputError, check_choice, check_count
-from jaxbayes.core.program import Program
 from jaxbayes.inference import laplace, samplers
-from jaxbayes.inference.estimators import bridge, importance, reciprocal
-from jaxbayes.inference.estimators.base import Estimate
+from jaxbayes.inference.estimators import (
+    bridge,
+    chib,
+    importance,
+    nested,
+    paths,
+    population,
+    reciprocal,
+    smc,
+)
+from jaxbayes.inference.estimators.base import Estimate, Options
 from jaxbayes.inference.estimators.draws import as_positions
 from jaxbayes.inference.gaussian import Gaussian
 from jaxbayes.inference.model import Model, check_model
-from jaxbayes.inference.status import Status, inherit
+from jaxbayes.inference.status import Status
 
 __all__ = ["Estimate", "Options", "PureBayesFactor", "embedded_bridge", "evidence"]
 
-# The options that each method reads.
-_METHODS = {
-    "qmc": {"num_draws"},
-    "prior": {"num_draws"},
-    "importance": {"num_draws", "proposal"},
-    "bridge": {"draws", "num_draws", "proposal"},
-    "gelfand_dey": {"draws", "proposal", "truncate"},
-    "chib": {"draws"},
+ESTIMATORS = {
+    name: estimator
+    for module in (importance, bridge, reciprocal, chib, paths, smc, nested, population)
+    for name, estimator in module.ESTIMATORS.items()
 }
 _MAX_DRAWS = 10**8
-
-
-class Options(NamedTuple):
-    """A checked choice of estimator."""
-
-    method: str
-    num_draws: int | None
-    proposal: Gaussian | None
-    truncate: bool
-
-    @property
-    def needs_draws(self) -> bool:
-        """Whether the estimator reads posterior draws."""
-        return "draws" in _METHODS[self.method]
+_MAX_STAGES = 10**4
 
 
 class PureBayesFactor(NamedTuple):
@@ -65,15 +56,16 @@ def evidence(
     method: str = "auto",
     draws: Any = None,
     num_draws: int | None = None,
+    num_stages: int | None = None,
     proposal: Gaussian | None = None,
-    truncate: bool = True,
+    truncate: bool | None = None,
 ) -> Estimate:
     """The pure twin of `jaxbayes.evidence`, with the same options.
 
     ``"auto"`` is ``"bridge"`` given draws and ``"qmc"`` otherwise, with no fallback.
     """
-    options = choose(model, method, draws, num_draws, proposal, truncate)
-    if not options.needs_draws:
+    options = choose(model, Options(method, num_draws, num_stages, proposal, truncate), draws)
+    if not needs_draws(options):
         return estimate(key, model, options)
     sample_key, key = jax.random.split(key)
     positions, check = _positions(sample_key, model, draws)
@@ -108,65 +100,46 @@ def embedded_bridge(
     return PureBayesFactor(result.log_z, result.se, result.status)
 
 
-def choose(
-    model: Model,
-    method: str,
-    draws: Any,
-    num_draws: int | None,
-    proposal: Gaussian | None,
-    truncate: bool,
-) -> Options:
+def choose(model: Model, options: Options, draws: Any = None) -> Options:
     """Check an estimator's options, before any long work."""
-    _check_proper(model)
-    check_choice("evidence method", method, ["auto", *_METHODS])
-    if method == "auto":
+    check_proper(model)
+    check_choice("evidence method", options.method, ["auto", *ESTIMATORS])
+    if options.method == "auto":
         direct = draws is None and laplace.applies(model.posterior)
-        method = "qmc" if direct else "bridge"
-    given = {"draws": draws, "num_draws": num_draws, "proposal": proposal}
-    for name, value in (given | {"truncate": None if truncate else False}).items():
-        if value is not None and name not in _METHODS[method]:
-            readers = ", ".join(other for other, names in _METHODS.items() if name in names)
-            raise InputError(f"Method {method!r} does not use {name}=. These do: {readers}.")
-    if num_draws is not None:
-        check_count("num_draws", num_draws, least=16, most=_MAX_DRAWS)
-    _check_proposal(model, proposal)
-    if method == "chib":
-        samplers.gibbs.conditionals(model)
-    return Options(method, num_draws, proposal, truncate)
+        options = options._replace(method="qmc" if direct else "bridge")
+    estimator = ESTIMATORS[options.method]
+    for name, value in (options._asdict() | {"method": None, "draws": draws}).items():
+        if value is not None and name not in estimator.reads:
+            readers = ", ".join(key for key, other in ESTIMATORS.items() if name in other.reads)
+            raise InputError(
+                f"Method {options.method!r} does not use {name}=. These do: {readers}."
+            )
+    if options.num_draws is not None:
+        check_count("num_draws", options.num_draws, least=16, most=_MAX_DRAWS)
+    if options.num_stages is not None:
+        check_count("num_stages", options.num_stages, most=_MAX_STAGES)
+    _check_proposal(model, options.proposal)
+    if estimator.check:
+        estimator.check(model, options)
+    return options
+
+
+def needs_draws(options: Options) -> bool:
+    """Whether the estimator reads posterior draws."""
+    return "draws" in ESTIMATORS[options.method].reads
 
 
 def estimate(
     key: Array, model: Model, options: Options, positions: Array | None = None
 ) -> Estimate:
     """Run one estimator, on posterior positions if it needs them."""
-    method, num_draws, proposal, truncate = options
-    density, start = model.posterior.density, model.posterior.start
-    if method == "qmc":
-        return importance.quasi_random(key, density, laplace.fit(density, start), num_draws or 8192)
-    if method == "prior":
-        model.check_unchanged()
-        source = model.source
-        draw = Program.trace(lambda data, k: source.prior_log_likelihood(k, data), model.data, key)
-        return importance.prior_mean(key, draw, num_draws or 20_000)
-    if method == "importance":
-        checks = []
-        if proposal is None:
-            fit = laplace.fit(density, start)
-            proposal, checks = fit.gaussian, [inherit(fit.status)]
-        return importance.importance(key, density, proposal, num_draws or 20_000).requiring(*checks)
-    assert positions is not None
-    if method == "bridge":
-        num_draws = num_draws or positions.shape[0] * positions.shape[1]
-        return bridge.optimal(key, density, positions, proposal, num_draws)
-    if method == "gelfand_dey":
-        return reciprocal.gelfand_dey(key, density, positions, proposal, truncate)
-    return reciprocal.chib(key, reciprocal.trace_chib_term(model), positions)
+    return ESTIMATORS[options.method].run(key, model, options, positions)
 
 
 def embedding(small: Model, large: Model) -> tuple[int, ...]:
     """The coordinates of ``large``, with those that match the coordinates of ``small`` first."""
-    _check_proper(small)
-    _check_proper(large)
+    check_proper(small)
+    check_proper(large)
     available = large.unflatten(np.arange(large.dimension))
     order: list[int] = []
     for name, own in small.unflatten(np.arange(small.dimension)).items():
@@ -188,7 +161,8 @@ def _positions(key: Array, model: Model, draws: Any) -> tuple[Array, tuple[Array
     return as_positions(model, draws), (reliable, Status.UNRELIABLE_DRAWS)
 
 
-def _check_proper(model: Model) -> None:
+def check_proper(model: Model) -> None:
+    """Refuse a model whose evidence is not defined."""
     check_model(model)
     if model.improper:
         raise InputError(

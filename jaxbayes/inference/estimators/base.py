@@ -1,13 +1,16 @@
 """What the estimators share: their result, and means of weights with their diagnostics."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
 from jaxbayes.inference.diagnostics import ess_of_mean
+from jaxbayes.inference.gaussian import Gaussian
+from jaxbayes.inference.model import Model
 from jaxbayes.inference.status import Status, first_failure, inherit
 
 MAX_PARETO_K = 0.7
@@ -31,6 +34,27 @@ class Estimate(NamedTuple):
     def requiring(self, *checks: tuple[Array | bool, Status | Array]) -> "Estimate":
         """The same estimate, with these checks ahead of its own."""
         return self._replace(status=first_failure(*checks, inherit(self.status)))
+
+
+class Options(NamedTuple):
+    """A checked choice of estimator. None leaves a setting to the estimator."""
+
+    method: str
+    num_draws: int | None = None
+    num_stages: int | None = None
+    proposal: Gaussian | None = None
+    truncate: bool | None = None
+
+
+class Estimator(NamedTuple):
+    """One value of ``method=``."""
+
+    run: Callable[[Array, Model, Options, Any], Estimate]
+    """A pure function of a key, the model, the options and any posterior positions."""
+    reads: tuple[str, ...] = ()
+    """Its options, and ``"draws"`` if it needs the positions."""
+    check: Callable[[Model, Options], object] | None = None
+    """Refuses a model that it cannot handle, before any draws are made."""
 
 
 class Mean(NamedTuple):

@@ -10,7 +10,7 @@ from jax import Array, lax
 
 from jaxbayes.core.program import Program
 from jaxbayes.inference.diagnostics import ess_of_mean
-from jaxbayes.inference.estimators.base import Estimate, estimate_from, halves, mean_of
+from jaxbayes.inference.estimators.base import Estimate, Estimator, estimate_from, halves, mean_of
 from jaxbayes.inference.gaussian import Gaussian
 from jaxbayes.inference.status import Status
 from jaxbayes_kernels import priors, random, special
@@ -107,3 +107,17 @@ def _approximated(side: Side) -> tuple[Array, Gaussian]:
         return side.positions, side.approximation
     fitting, positions = halves(side.positions)
     return positions, Gaussian.from_draws(fitting)
+
+
+ESTIMATORS = {
+    "bridge": Estimator(
+        lambda key, model, options, positions: optimal(
+            key,
+            model.posterior.density,
+            positions,
+            options.proposal,
+            options.num_draws or positions.shape[0] * positions.shape[1],
+        ),
+        ("draws", "num_draws", "proposal"),
+    )
+}

@@ -2,6 +2,7 @@
 
 import math
 from functools import cache, partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -9,9 +10,19 @@ import numpy as np
 from jax import Array
 
 from jaxbayes.core.program import Program
-from jaxbayes.inference.estimators.base import Estimate, estimate_from, mean_of, relative_terms
+from jaxbayes.inference import laplace
+from jaxbayes.inference.estimators.base import (
+    Estimate,
+    Estimator,
+    Options,
+    estimate_from,
+    mean_of,
+    relative_terms,
+)
 from jaxbayes.inference.gaussian import Gaussian
 from jaxbayes.inference.laplace import Laplace
+from jaxbayes.inference.model import Model
+from jaxbayes.inference.prior import check_prior
 from jaxbayes.inference.status import Status, inherit
 from jaxbayes_kernels import priors, quasirandom, special
 
@@ -79,6 +90,35 @@ def quasi_random(key: Array, density: Program, fit: Laplace, num_draws: int) -> 
     return estimate.requiring(
         inherit(fit.status), inherit(mean.status), (light_tails, Status.HEAVY_WEIGHTS)
     )
+
+
+def _run_qmc(key: Array, model: Model, options: Options, _: None) -> Estimate:
+    fit = laplace.laplace(model)
+    return quasi_random(key, model.posterior.density, fit, options.num_draws or 8192)
+
+
+def _run_prior(key: Array, model: Model, options: Options, _: None) -> Estimate:
+    def log_likelihood(data: Any, key: Array) -> Array:
+        return model.source.log_likelihood(model.source.sample_prior(key, data), data)
+
+    draw = Program.trace(log_likelihood, model.data, key)
+    return prior_mean(key, draw, options.num_draws or 20_000)
+
+
+def _run_importance(key: Array, model: Model, options: Options, _: None) -> Estimate:
+    proposal, checks = options.proposal, []
+    if proposal is None:
+        fit = laplace.laplace(model)
+        proposal, checks = fit.gaussian, [inherit(fit.status)]
+    result = importance(key, model.posterior.density, proposal, options.num_draws or 20_000)
+    return result.requiring(*checks)
+
+
+ESTIMATORS = {
+    "qmc": Estimator(_run_qmc, ("num_draws",)),
+    "prior": Estimator(_run_prior, ("num_draws",), lambda model, _: check_prior(model)),
+    "importance": Estimator(_run_importance, ("num_draws", "proposal")),
+}
 
 
 def _student_log_density(standard: Array | np.ndarray) -> Array:

@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -10,11 +9,16 @@ from jax import Array
 from scipy.special import gammainc
 
 from jaxbayes.core.program import Program
-from jaxbayes.inference.estimators.base import Estimate, estimate_from, halves, mean_of
+from jaxbayes.inference.estimators.base import (
+    Estimate,
+    Estimator,
+    Options,
+    estimate_from,
+    halves,
+    mean_of,
+)
 from jaxbayes.inference.gaussian import Gaussian
 from jaxbayes.inference.model import Model
-from jaxbayes.inference.samplers.gibbs import conditionals
-from jaxbayes.inference.sources import call
 from jaxbayes.inference.status import Status
 
 
@@ -49,27 +53,9 @@ def gelfand_dey(
     )
 
 
-def trace_chib_term(model: Model) -> Program:
-    """The program for one term of Chib's mean, at a fixed point and given one draw."""
-    source, gibbs = conditionals(model)
-
-    def log_term(inputs: tuple[Any, Array], key: Array, position: Array) -> Array:
-        data, point = inputs
-        fixed, params = (source.constrain(model.unflatten(x), data) for x in (point, position))
-        latent = call(gibbs.sample_latent, key, params, data=data)
-        log_conditional = call(gibbs.log_conditional, fixed, latent, data=data)
-        return log_conditional - call(source.log_joint, fixed, data=data)
-
-    start = model.posterior.start
-    return Program.trace(log_term, (model.data, start), jax.eval_shape(jax.random.key, 0), start)
+def _run(key: Array, model: Model, options: Options, positions: Array) -> Estimate:
+    truncate = options.truncate is not False
+    return gelfand_dey(key, model.posterior.density, positions, options.proposal, truncate)
 
 
-@jax.jit
-def chib(key: Array, term: Program, positions: Array) -> Estimate:
-    """Chib's identity at the posterior mean, Rao-Blackwellised (*Frontiers* 14.1.10).
-
-    The latent variables are drawn afresh for each draw, so any sampler's draws will do.
-    """
-    bound = term.with_data((term.data[0], positions.mean(axis=(0, 1)))).bind()
-    mean = mean_of(bound.map_draws(jax.random.split(key, positions.shape[:2]), positions))
-    return estimate_from(-mean.log_value, mean)
+ESTIMATORS = {"gelfand_dey": Estimator(_run, ("draws", "proposal", "truncate"))}

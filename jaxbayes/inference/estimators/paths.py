@@ -1,0 +1,3 @@
+from jaxbayes.inference.estimators.base import Estimator
+
+ESTIMATORS: dict[str, Estimator] = {}

@@ -92,6 +92,7 @@ class Method(_Section):
 
     function: str = "analyse"
     options: dict[str, Level] = {}
+    traced: bool = True
 
 
 class Measure(_Section):
@@ -99,6 +100,7 @@ class Measure(_Section):
 
     kind: Literal["mean", "sd", "median"]
     of: str
+    among: str | None = None
 
 
 class Table(_Section):

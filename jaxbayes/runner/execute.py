@@ -9,7 +9,7 @@ import jax
 import numpy as np
 
 from jaxbayes.core.devices import Workers
-from jaxbayes.runner.plan import Cell, Task, method_stages
+from jaxbayes.runner.plan import Cell, PlainStage, Task, method_stages
 
 Outputs = dict[str, np.ndarray]
 ProgressFn = Callable[[str, int, int], None]
@@ -21,6 +21,19 @@ class _Block(NamedTuple):
     method: str
     size: int
     future: Future[Outputs]
+
+
+def try_plain_methods(cells: list[Cell], workers: Workers, progress: ProgressFn) -> None:
+    """Run one replication of each method that is not traced, to learn its outputs."""
+
+    def trial(cell: Cell, task: Task) -> None:
+        task.run(0, cell.simulate.run(0))
+
+    firsts = {task.stage: (cell, task) for cell in cells[::-1] for task in cell.methods.values()}
+    plain = [pair for stage, pair in firsts.items() if isinstance(stage, PlainStage)]
+    for done, future in enumerate([workers.submit(0, trial, *pair) for pair in plain[::-1]]):
+        progress("Checking", done, len(plain))
+        future.result()
 
 
 def compile_stages(cells: list[Cell], workers: Workers, progress: ProgressFn) -> None:

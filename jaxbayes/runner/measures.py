@@ -54,8 +54,10 @@ def summarise(
     is marked unreliable is counted, and stays in.
     """
     for name, measure in applicable(measures, outputs).items():
+        kept = outputs[measure.among] if measure.among else slice(None)
         output = outputs[measure.of]
-        columns = output.reshape(len(output), -1).T
+        columns = output.reshape(len(output), -1)[kept].T
+        reliable = outputs["reliable"][kept] if "reliable" in outputs else np.True_
         for label, column in zip(element_names(name, output.shape[1:]), columns, strict=True):
             finite = np.isfinite(column)
             values = column[finite].astype(float)
@@ -69,6 +71,6 @@ def summarise(
                 "value": float(value),
                 "se": float(se),
                 "used": len(values),
-                "unreliable": int(np.sum(finite & ~outputs.get("reliable", np.True_))),
+                "unreliable": int(np.sum(finite & ~reliable)),
                 "failed": len(column) - len(values),
             }

@@ -70,19 +70,52 @@ class Stage:
         data = [self._source.shapes(self._source.width)] if self._source else []
         self.run.lower(*self._example, *data).compile()
 
+    def __call__(self, *arguments: Any) -> Any:
+        return run_block(self.run, self.footprint, *arguments)
+
+
+class PlainStage:
+    """A method that is not traced: it gets a seed and NumPy data, one replication at a time."""
+
+    width = 1
+
+    def __init__(self, function: Function, static: dict[str, Any], source: Stage) -> None:
+        self._function, self._static, self._source = function, static, source
+        self.result: dict[str, Any] = {}
+
+    def compile(self) -> None:
+        """There is nothing to compile."""
+
+    def __call__(self, stream: Any, first: Any, factors: dict[str, Any], block: Any) -> Any:
+        function = self._function
+        data = jax.tree.map(lambda leaf: np.array(leaf)[first % self._source.width], block)
+        levels = self._static | {name: float(level) for name, level in factors.items()}
+        seed = int(np.random.SeedSequence([*stream, first]).generate_state(1)[0])
+        with blaming(function.path, f"in replication {first} of {function.name} with {levels}"):
+            outputs = _checked_outputs(function.fn(seed, data, **levels, **function.options))
+            # An output that is a whole number in one replication need not be in the next.
+            arrays = {
+                name: np.asarray(value, bool if value.dtype == bool else float)
+                for name, value in outputs.items()
+            }
+            result = {name: jax.ShapeDtypeStruct(x.shape, x.dtype) for name, x in arrays.items()}
+            self.result = self.result or result
+            if result != self.result:
+                raise InputError("every replication must return the same names, shapes and types.")
+        return {name: value[None] for name, value in arrays.items()}
+
 
 @dataclass(frozen=True)
 class Task:
     """A stage, with one cell's key stream and traced factors."""
 
-    stage: Stage
+    stage: Stage | PlainStage
     stream: np.ndarray
     factors: dict[str, np.ndarray]
 
     def run(self, first: int, *data: Any) -> Any:
         """The block of replications that begins at ``first``."""
-        arguments = self.stream, np.uint32(first), self.factors, *data
-        return run_block(self.stage.run, self.stage.footprint, *arguments)
+        return self.stage(self.stream, np.uint32(first), self.factors, *data)
 
 
 @dataclass(frozen=True)
@@ -100,7 +133,9 @@ def make_cells(config: Config, study: Study) -> list[Cell]:
     is_traced = {name: isinstance(levels[0], float) for name, levels in config.grid.items()}
 
     @cache
-    def stage(function: Function, static: tuple[Any, ...], source: Stage | None) -> Stage:
+    def stage(function: Function, static: tuple[Any, ...], source: Any) -> Stage | PlainStage:
+        if not function.traced:
+            return PlainStage(function, dict(static), source)
         traced = [name for name in function.factors if is_traced[name]]
         return Stage(function, dict(static), traced, source)
 
@@ -123,7 +158,7 @@ def make_cells(config: Config, study: Study) -> list[Cell]:
     return cells
 
 
-def method_stages(cells: list[Cell]) -> list[Stage]:
+def method_stages(cells: list[Cell]) -> list[Stage | PlainStage]:
     """The distinct stages that analyse data."""
     return list(dict.fromkeys(task.stage for cell in cells for task in cell.methods.values()))
 

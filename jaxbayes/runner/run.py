@@ -70,6 +70,7 @@ def run_study(
     with Workers(devices) as workers:
         progress("Checking", 0, 1)
         cells = plan.make_cells(settings, study.load(settings, path.parent))
+        execute.try_plain_methods(cells, workers, progress)
         _check_measures(settings, cells, path)
         progress("Checking", 1, 1)
         store.begin(settings, cells, len(workers.devices))
@@ -96,6 +97,14 @@ def _check_measures(config: configs.Config, cells: list[plan.Cell], path: Path) 
                 f"{path}: measures.{name}.of: no method returns {measure.of!r}. "
                 f"{suggestion(measure.of, outputs)}"
             )
+        for result in results:
+            if measure.among and measure.of in result:
+                flags = [key for key, x in result.items() if x.dtype == bool and not x.shape]
+                if measure.among not in flags:
+                    raise InputError(
+                        f"{path}: measures.{name}.among must name an output that is one true or "
+                        f"false value. {suggestion(measure.among, flags)}"
+                    )
     labels = dict.fromkeys(
         label
         for result in results

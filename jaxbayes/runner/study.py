@@ -24,6 +24,7 @@ class Function:
     path: Path
     factors: tuple[str, ...]
     options: Mapping[str, Any]
+    traced: bool
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,8 @@ def load(config: Config, folder: Path) -> Study:
     """Run the study's files, which lie relative to ``folder``, and match functions to factors."""
     modules: dict[Path, types.ModuleType] = {}
 
-    def find(reference: str, positional: list[str], options: Mapping[str, Any]) -> Function:
-        file, _, name = reference.rpartition(":")
+    def find(method: Method, positional: list[str]) -> Function:
+        file, _, name = method.function.rpartition(":")
         path = (folder / (file or config.study)).resolve()
         if path not in modules:
             modules[path] = _execute(path)
@@ -48,12 +49,13 @@ def load(config: Config, folder: Path) -> Study:
             raise InputError(
                 f"{path} must define {name}({', '.join(positional)}). {suggestion(name, defined)}"
             )
+        options = method.options
         factors = _named_factors(defined[name], name, positional, list(config.grid), options)
-        return Function(defined[name], name, path, factors, options)
+        return Function(defined[name], name, path, factors, options, method.traced)
 
-    simulate = find("simulate", ["key"], {})
+    simulate = find(Method(function="simulate"), ["key"])
     methods = {
-        name: find(method.function, ["key", "data"], method.options)
+        name: find(method, ["key" if method.traced else "seed", "data"])
         for name, method in (config.methods or {"analyse": Method()}).items()
     }
     named = {factor for function in (simulate, *methods.values()) for factor in function.factors}

@@ -28,6 +28,7 @@ class BayesFactor:
     log_bf: float
     se: float
     reliable: bool
+    warnings: tuple[str, ...] = ()
 
     @property
     def value(self) -> float:

@@ -1,7 +1,7 @@
-"""Questions about traced JAX programs: their identity, their size and their precision."""
+"""Questions about traced JAX programs: their identity, size, precision and value."""
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple
 
 import jax
@@ -21,6 +21,25 @@ Our own batches therefore stay below it."""
 _FACTORISATIONS = dict.fromkeys(
     ["cholesky", "lu", "geqrf", "qr", "householder_product", "triangular_solve"], 2
 ) | dict.fromkeys(["eig", "eigh", "svd", "schur"], 16)
+
+_NUMPY_STEPS: dict[str, Callable[..., Any]] = {
+    "broadcast_in_dim": lambda x, shape, broadcast_dimensions, **_: np.broadcast_to(
+        np.expand_dims(x, tuple(set(range(len(shape))) - set(broadcast_dimensions))), shape
+    ),
+    "concatenate": lambda *parts, dimension: np.concatenate(parts, dimension),
+    "convert_element_type": lambda x, new_dtype, **_: x.astype(new_dtype),
+    "reshape": lambda x, new_sizes, dimensions, **_: x.transpose(
+        dimensions or range(x.ndim)
+    ).reshape(new_sizes),
+    "rev": lambda x, dimensions: np.flip(x, dimensions),
+    "slice": lambda x, start_indices, limit_indices, strides: x[
+        tuple(map(slice, start_indices, limit_indices, strides or [1] * x.ndim))
+    ],
+    "squeeze": lambda x, dimensions: np.squeeze(x, dimensions),
+    "transpose": lambda x, permutation: x.transpose(permutation),
+    "copy": lambda x: x,
+    "device_put": lambda x, **_: x,
+}
 
 
 class Footprint(NamedTuple):
@@ -67,6 +86,29 @@ def all_equations(jaxpr: Jaxpr) -> Iterator[JaxprEqn]:
         yield equation
         for child in _children(equation):
             yield from all_equations(child)
+
+
+def run_in_numpy(jaxpr: Jaxpr, inputs: list[Any]) -> list[np.ndarray]:
+    """Evaluate a program. Steps that only rearrange arrays use NumPy, and compile nothing."""
+    values = dict(zip(jaxpr.invars, inputs, strict=True))
+
+    def read(atom: Any) -> np.ndarray:
+        return np.asarray(atom.val if isinstance(atom, Literal) else values[atom])
+
+    for equation in jaxpr.eqns:
+        step = _NUMPY_STEPS.get(equation.primitive.name)
+        if step and len(equation.outvars) == 1:
+            results = [step(*map(read, equation.invars), **equation.params)]
+        else:
+            known = [atom for atom in dict.fromkeys(map(_variable, equation.invars)) if atom]
+            single = jaxpr.replace(invars=known, eqns=[equation], outvars=equation.outvars)
+            results = jax.core.eval_jaxpr(single, (), *(values[atom] for atom in known))
+        values.update(zip(equation.outvars, results, strict=True))
+    return list(map(read, jaxpr.outvars))
+
+
+def _variable(atom: Any) -> Var | None:
+    return atom if isinstance(atom, Var) else None
 
 
 def literals(jaxpr: Jaxpr) -> list[Hashable]:

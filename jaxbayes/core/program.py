@@ -103,6 +103,20 @@ class Program:
         fixed = [*self.constants, *jax.tree.leaves(self.data)]
         return Bound(self.code, jax.core.eval_jaxpr(self.code.setup, (), *fixed))
 
+    def fixed_outputs(self) -> Any:
+        """The outputs as NumPy arrays, or None if they depend on the arguments or on a tracer."""
+        fixed = [*self.constants, *jax.tree.leaves(self.data)]
+        body = self.code.body
+        num_shared = len(self.code.setup.outvars)
+        varying = _reached_from(body.invars[num_shared:], body.eqns)
+        if is_traced(fixed) or not varying.isdisjoint(_variables(body.outvars)):
+            return None
+        equations = _needed([eqn for eqn in body.eqns if not eqn.effects], body.outvars)
+        rest = _with_equations(body, body.invars[:num_shared], equations, body.outvars)
+        with jax.core.eval_context():
+            outputs = jaxprs.run_in_numpy(rest, jaxprs.run_in_numpy(self.code.setup, fixed))
+        return jax.tree.unflatten(self.code.output_tree, outputs)
+
     def indexes_in_bounds(self, *arguments: Any) -> jax.Array:
         """Whether each ``array[indices]`` outside any loop or ``jit`` stays inside its array.
 

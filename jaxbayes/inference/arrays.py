@@ -39,13 +39,21 @@ def as_fixed_argument(value: Any, name: str) -> Any:
     """Widen the numeric arrays in a model's argument, and leave all else as it is."""
 
     def convert(path: Any, leaf: Any) -> Any:
-        if hasattr(leaf, "__array__") and (is_traced(leaf) or _is_numeric_array(leaf)):
+        if hasattr(leaf, "__array__") and (is_traced(leaf) or is_numeric_array(leaf)):
             return widened(leaf, name + jax.tree_util.keystr(path))
         return leaf
 
     if hasattr(value, "columns") and not isinstance(value, np.ndarray):
         return value
     return jax.tree.map_with_path(convert, value)
+
+
+def as_names(names: Any, argument: str, what: str) -> tuple[str, ...]:
+    """One name, several or None, as a tuple."""
+    found = [names] if isinstance(names, str) else [] if names is None else names
+    if not isinstance(found, list | tuple) or not all(isinstance(name, str) for name in found):
+        raise InputError(f"{argument} must name one or more {what}, such as 'y', not {names!r}.")
+    return tuple(dict.fromkeys(found))
 
 
 def widened(value: Any, name: str) -> Any:
@@ -104,7 +112,10 @@ def _wide_type(dtype: Any) -> Any:
     return jnp.result_type(int if jnp.issubdtype(dtype, jnp.integer) else float)
 
 
-def _is_numeric_array(leaf: Any) -> bool:
+def is_numeric_array(leaf: Any) -> bool:
+    """Whether this is an array of booleans, integers or floats."""
+    if isinstance(leaf, jax.Array) and jax.dtypes.issubdtype(leaf.dtype, jax.dtypes.prng_key):
+        return False
     return not np.isscalar(leaf) and np.asarray(leaf).dtype.kind in "biuf"
 
 

@@ -1,9 +1,10 @@
 """A Bayesian model as the samplers and estimators see it: a density over one real vector."""
 
 import copy
+import importlib.util
 import math
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import jax
@@ -11,10 +12,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxbayes.core.errors import NOT_TRACEABLE, InputError, check_choice, first_line
+from jaxbayes.core.errors import InputError, check_choice
 from jaxbayes.core.program import Program, frozen, is_traced
 from jaxbayes.inference import arrays
+from jaxbayes.inference.observed import Observed
 from jaxbayes.inference.sources import DensitySource, Gibbs, Params, Prior, Source
+from jaxbayes.inference.tracing import naming_shapes, refuse_float32, with_fallback
 
 
 class Posterior(NamedTuple):
@@ -40,6 +43,7 @@ class Model:
 
     The density is traced here, so later changes to variables that it reads have no effect. Data
     of new shapes, and the prior and Gibbs methods, trace it again, and refuse such a change.
+    A density that JAX cannot trace runs as plain Python, with no derivative: see `traceable`.
 
     Parameters
     ----------
@@ -54,13 +58,16 @@ class Model:
         A NumPyro constraint for each parameter that has one. The Jacobian is added for you.
     prior, gibbs
         Optional pieces that some methods need: see `Prior` and `Gibbs`.
+    observed
+        The key or keys of ``data`` that hold the observations, so that `compare` can check them.
+    pointwise
+        A function like ``log_density`` that returns each observation's log-likelihood, for
+        `criteria`.
 
     Attributes
     ----------
     shapes
         Each parameter's shape, on the constrained scale.
-    improper
-        The names of the parameters that are known to have an improper prior.
     """
 
     def __init__(
@@ -72,9 +79,18 @@ class Model:
         constraints: Mapping[str, Any] | None = None,
         prior: Prior | None = None,
         gibbs: Gibbs | None = None,
+        observed: str | Sequence[str] | None = None,
+        pointwise: Callable[..., Array] | None = None,
     ) -> None:
-        source = DensitySource.checked(log_density, init, constraints or {}, prior, gibbs)
-        self._trace(source, arrays.as_data(data))
+        source = DensitySource.checked(
+            log_density, init, constraints or {}, prior, gibbs, observed, pointwise
+        )
+        data = arrays.as_data(data)
+        with_fallback(
+            lambda: self._trace(source, data),
+            lambda reason: self._trace(replace(source, untraceable=reason), data),
+            (source.init, data),
+        )
 
     @classmethod
     def from_numpyro(
@@ -97,6 +113,46 @@ class Model:
         model = cls.__new__(cls)
         model._trace(source, arrays.as_data(data))
         return model
+
+    @classmethod
+    def from_pymc(cls, pymc_model: Any) -> "Model":
+        """A PyMC model, with its data as they are now. This needs the ``pymc`` extra."""
+        if importlib.util.find_spec("pymc") is None:
+            raise ImportError("from_pymc needs PyMC: install the `pymc` extra of jaxbayes.")
+        from jaxbayes.inference.pymc_source import PyMCSource
+
+        model = cls.__new__(cls)
+        model._trace(PyMCSource(pymc_model), None)
+        return model
+
+    @property
+    def traceable(self) -> bool:
+        """Whether JAX could trace the density. If not, it has no derivative."""
+        return not (isinstance(self.source, DensitySource) and self.source.untraceable)
+
+    @property
+    def improper(self) -> tuple[str, ...]:
+        """The parameters whose prior is known to be improper or unnormalised."""
+        return tuple(name for name, _ in self._improper)
+
+    @property
+    def prior_problem(self) -> str:
+        """Why the priors leave the evidence undefined, and the fix; or an empty string."""
+        return " ".join(f"The prior on {name!r} {problem}" for name, problem in self._improper)
+
+    def observed(self) -> Observed | None:
+        """A small record of the observed values, or None if they are unknown or traced."""
+        if self._observations is not None:
+            pairs = self._observations.with_data(self.data).fixed_outputs()
+            if pairs is None:
+                return None
+            both = (np.broadcast_arrays(values, counted) for values, counted in pairs)
+            return Observed.of(values[counted.astype(bool)] for values, counted in both)
+        constants = self.posterior.density.constants
+        if not isinstance(self.source, DensitySource) or is_traced((self.data, constants)):
+            return None
+        others = [*filter(arrays.is_numeric_array, constants), *self.source.named_arrays()]
+        return None if self.data is None else Observed.among(self.data, others)
 
     @property
     def data(self) -> Any:
@@ -196,8 +252,9 @@ class Model:
             return {name: values.pop(name) for name in self.shapes}, values
 
         self.source = source
-        with _naming_shapes(source, data):
-            self.shapes, free, self.improper = source.describe(data)
+        with naming_shapes(source, data):
+            self.shapes, free, self._improper, observations = source.describe(data)
+            self._observations = observations and observations.with_data(None)
             self._free_shapes = {name: np.shape(free[name]) for name in self.shapes}
             if is_traced(free):
                 start = self.flatten(free)
@@ -209,28 +266,22 @@ class Model:
             self.posterior = Posterior(density, *maps, start)
         if not self.dimension:
             raise InputError(f"The parameters {self.shapes} leave nothing free to infer.")
-        if start.dtype == jnp.float64 and density.has_narrow_floats():
-            raise InputError(
-                "The log density computes in float32, which would make its results wrong. It "
-                "probably reads an array made before `import jaxbayes`, or a float32 or int32 "
-                "one. Import jaxbayes first, or pass the array through data=, which widens it. "
-                "Cast a boolean array with .astype(float) before doing arithmetic on it."
-            )
+        refuse_float32(density)
 
     def __repr__(self) -> str:
         shapes = ", ".join(f"{name}{list(shape) or ''}" for name, shape in self.shapes.items())
         return f"Model({shapes})"
 
-    def tree_flatten(self) -> tuple[tuple[Posterior], Any]:
+    def tree_flatten(self) -> tuple[tuple[Posterior, Program | None], Any]:
         shapes = tuple(self.shapes.items()), tuple(self._free_shapes.items())
-        return (self.posterior,), (self.source, *shapes, self.improper)
+        return (self.posterior, self._observations), (self.source, *shapes, self._improper)
 
     @classmethod
-    def tree_unflatten(cls, static: Any, children: tuple[Posterior]) -> "Model":
+    def tree_unflatten(cls, static: Any, children: tuple[Posterior, Program | None]) -> "Model":
         model = cls.__new__(cls)
-        model.source, shapes, free_shapes, model.improper = static
+        model.source, shapes, free_shapes, model._improper = static
         model.shapes, model._free_shapes = dict(shapes), dict(free_shapes)
-        (model.posterior,) = children
+        model.posterior, model._observations = children
         return model
 
 
@@ -245,24 +296,3 @@ def check_model(model: object) -> None:
 
 def _signature(data: Any) -> list[Any]:
     return [(leaf.shape, leaf.dtype) for leaf in jax.tree.leaves(data)]
-
-
-@contextmanager
-def _naming_shapes(source: Source, data: Any) -> Iterator[None]:
-    """Restate an error from tracing the user's function, with the shapes that it was given."""
-    try:
-        yield
-    except InputError:
-        raise
-    except NOT_TRACEABLE as error:
-        raise InputError(
-            f"JAX cannot trace the model ({first_line(error)}). Use jax.numpy rather than NumPy, "
-            "jnp.where rather than `if`, and keep sizes out of data=."
-        ) from error
-    except (TypeError, ValueError, LookupError, AssertionError) as error:
-        inputs = source.fixed_arguments() | {"data": data}
-        shapes = [text for name in inputs for text in arrays.describe_shapes(inputs[name], name)]
-        raise InputError(
-            f"The model failed ({first_line(error)}). Check that these names and shapes fit "
-            f"together: {', '.join(shapes) or 'it was given no arrays'}."
-        ) from error

@@ -1,8 +1,10 @@
 """The source for a NumPyro model."""
 
 import math
+import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial, reduce
 from typing import Any
 
 import jax
@@ -14,7 +16,10 @@ from numpyro.infer import util
 from numpyro.primitives import Messenger
 
 from jaxbayes.core.errors import InputError
-from jaxbayes.inference.sources import Description, Params
+from jaxbayes.core.program import Program
+from jaxbayes.inference import transforms
+from jaxbayes.inference.numpyro_priors import layers, masks, prior_problem
+from jaxbayes.inference.sources import IMPROPER, Description, Params, Terms
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +35,19 @@ class NumPyroSource:
             raise InputError("data must be a dict of the NumPyro model's keyword arguments.")
         found = []
 
-        def inspect(data: Any) -> None:
-            model = handlers.substitute(handlers.seed(self._model, 0), substitute_fn=_at_origin)
-            sites = handlers.trace(model).get_trace(*self.args, **self._all(data))
-            found.append(_describe([site for site in sites.values() if site["type"] == "sample"]))
+        # The origin is an argument, so that an observation that depends on a parameter shows.
+        def inspect(data: Any, origin: Array) -> list[tuple[Array, Any]]:
+            at_origin = partial(_at_origin, origin)
+            model = handlers.substitute(handlers.seed(self._model, 0), substitute_fn=at_origin)
+            trace = handlers.trace(model).get_trace(*self.args, **self._all(data))
+            sites = [site for site in trace.values() if site["type"] == "sample"]
+            observed = [site for site in sites if site["is_observed"] and not _is_factor(site)]
+            found.append((_describe(sites), bool(observed)))
+            return [(site["value"], _counted(site["fn"])) for site in observed]
 
-        jax.eval_shape(inspect, data)
-        return found[0]
+        observations = Program.trace(inspect, data, np.zeros((), jnp.result_type(float)))
+        description, any_observed = found[0]
+        return description._replace(observations=observations if any_observed else None)
 
     def log_density(self, free: Params, data: Any) -> Array:
         return -util.potential_energy(self._model, self.args, self._all(data), free)
@@ -46,7 +57,8 @@ class NumPyroSource:
         return util.constrain_fn(self._model, self.args, kwargs, free, return_deterministic=True)
 
     def unconstrain(self, params: Params, data: Any) -> Params:
-        return util.unconstrain_fn(self._model, self.args, self._all(data), params)
+        maps = util.get_transforms(self._model, self.args, self._all(data), params)
+        return {name: transforms.invert(maps[name], value) for name, value in params.items()}
 
     @property
     def has_prior(self) -> bool:
@@ -72,6 +84,18 @@ class NumPyroSource:
 
         latent_only = handlers.block(self._model, observed)
         return -util.potential_energy(latent_only, self.args, self._all(data), free)
+
+    def pointwise(self, params: Params, data: Any) -> list[Terms]:
+        terms, sites = util.compute_log_probs(
+            self._model, self.args, self._all(data), params, sum_log_prob=False
+        )
+        found = []
+        for name, site in sites.items():
+            if site["type"] == "sample" and site["is_observed"]:
+                counted = jnp.broadcast_to(_counted(site["fn"]), site["fn"].shape())
+                counted = counted.any(axis=range(-site["fn"].event_dim, 0))
+                found.append(Terms(name, terms[name], counted | _is_factor(site), _is_factor(site)))
+        return found
 
     def explain_start(self, free: Params, data: Any) -> str:
         def site_terms(free: Params, data: Any) -> Params:
@@ -104,7 +128,7 @@ class _JaxObservations(Messenger):
             msg["value"] = jnp.asarray(msg["value"])
 
 
-def _at_origin(site: dict[str, Any]) -> Array | None:
+def _at_origin(origin: Array, site: dict[str, Any]) -> Array | None:
     """The value of a latent site at zero on the unconstrained scale."""
     if site["type"] != "sample" or site["is_observed"]:
         return None
@@ -117,7 +141,7 @@ def _at_origin(site: dict[str, Any]) -> Array | None:
     with util.helpful_support_errors(site):
         transform = distributions.biject_to(support)
     shape = site["fn"].shape(site["kwargs"].get("sample_shape", ()))
-    return transform(jnp.zeros(transform.inverse_shape(shape)))
+    return transform(jnp.full(transform.inverse_shape(shape), origin))
 
 
 def _describe(sites: list[dict[str, Any]]) -> Description:
@@ -127,15 +151,16 @@ def _describe(sites: list[dict[str, Any]]) -> Description:
         if site["is_observed"]:
             _check_broadcast(name, shape, site["fn"].shape())
             continue
-        if name.endswith("_unobserved") and _is_improper(site["fn"]):
+        problem = prior_problem(site)
+        if name.endswith("_unobserved") and problem == IMPROPER:
             raise InputError(
                 f"obs_mask leaves {name!r} with no prior at the observed positions. To skip "
                 "missing values, observe the site inside numpyro.handlers.mask instead."
             )
         shapes[name] = shape
         start[name] = np.zeros(distributions.biject_to(site["fn"].support).inverse_shape(shape))
-        if _is_improper(site["fn"]):
-            improper.append(name)
+        if problem:
+            improper.append((name, problem))
     if not shapes:
         raise InputError("The NumPyro model has no unobserved sample site, so nothing to infer.")
     return Description(shapes, start, tuple(improper))
@@ -154,13 +179,10 @@ def _check_broadcast(name: str, observed: tuple[int, ...], expected: tuple[int, 
         )
 
 
-def _is_improper(distribution: Any) -> bool:
-    if isinstance(distribution, distributions.ImproperUniform):
-        return True
-    # A prior is flat wherever it is masked.
-    if (
-        isinstance(distribution, distributions.MaskedDistribution)
-        and distribution._mask is not True
-    ):
-        return True
-    return hasattr(distribution, "base_dist") and _is_improper(distribution.base_dist)
+def _is_factor(site: dict[str, Any]) -> bool:
+    return any(isinstance(layer, distributions.Unit) for layer in layers(site["fn"]))
+
+
+def _counted(distribution: Any) -> Any:
+    """Whether each element of an observed value is free of every mask."""
+    return reduce(operator.and_, masks(distribution), True)

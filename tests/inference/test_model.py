@@ -215,6 +215,24 @@ def test_a_model_may_solve_a_differential_equation():
     assert_allclose(jax.grad(model.log_density)(np.ones(1)), -np.exp(-1), rtol=1e-5)
 
 
+def test_numpyro_priors_without_a_mass_of_one_are_named():
+    class PositiveNormal(dist.Normal):
+        support = constraints.positive
+
+    def priors():
+        numpyro.sample("half", dist.HalfNormal())
+        numpyro.sample("truncated", dist.TruncatedNormal(low=0.0).expand([2]).to_event(1))
+        numpyro.sample("folded", dist.FoldedDistribution(dist.Normal()))
+        numpyro.sample("flat", dist.ImproperUniform(constraints.ordered_vector, (), (2,)))
+        numpyro.sample("narrowed", PositiveNormal())
+        with numpyro.handlers.scale(scale=0.5):
+            numpyro.sample("scaled", dist.Normal())
+
+    model = jb.Model.from_numpyro(priors)
+    assert model.improper == ("flat", "narrowed", "scaled")
+    assert "'scaled' is scaled by handlers.scale" in model.prior_problem
+
+
 def regression(X, y):
     beta = numpyro.sample("beta", dist.Normal().expand([X.shape[1]]))
     numpyro.sample("y", dist.Normal(X @ beta), obs=y)
@@ -258,7 +276,7 @@ def from_numpyro(*args, **kwargs):
         (plain({"x": [0, 0]}, fn=lambda params: params["x"]), r"scalar, not shape \(2,\)"),
         (plain({"x": [0, 0]}, fn=lambda params: params["x"] @ Y), r"init\['x'\] \(2,\)"),
         (plain({"x": 0}, fn=lambda params: params["mu"]), "KeyError: 'mu'"),
-        (plain({"x": 0}, fn=lambda params: np.exp(params["x"])), "Use jax.numpy"),
+        (from_numpyro(lambda: np.exp(numpyro.sample("x", dist.Normal()))), "Use jax.numpy"),
         (plain({"x": 0}, fn=lambda p: p["x"] * jnp.log(jnp.int32(3))), "float32"),
     ],
 )

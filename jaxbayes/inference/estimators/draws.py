@@ -1,6 +1,7 @@
 """Turning draws from any sampler into a model's positions."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import jax
@@ -9,53 +10,68 @@ import numpy as np
 from jax import Array
 
 from jaxbayes.core.errors import InputError
-from jaxbayes.core.program import Program
+from jaxbayes.core.program import Bound, Program
 from jaxbayes.inference import arrays
 from jaxbayes.inference.model import Model
 from jaxbayes.inference.sources import Params
+from jaxbayes.inference.status import Status
+from jaxbayes_kernels.batching import chunked
+
+# How far a draw may lie off its constraint, relative to its largest element. This allows for
+# float32, and for the six digits of a text file.
+_TOLERANCE = 1e-4
 
 
 def as_positions(model: Model, draws: Any) -> Array:
-    """Positions of shape ``(chain, draw, dimension)``, from a fit or a dict of draws.
+    """Positions of shape ``(chain, draw, dimension)``.
 
-    Draws are on the constrained scale and matched by name; other names are ignored.
+    ``draws`` is a fit, a dict of arrays, a NumPyro ``MCMC``, or ArviZ or xarray data. They are
+    on the constrained scale and matched by name; other names are ignored. A value that is not
+    strictly inside its constraint gets coordinates that are not finite: see `check_interior`.
     """
-    values = _by_chain(model, getattr(draws, "draws", draws))
-    positions = _map_draws(model.posterior.unconstrain, values)
+    values = by_chain(model, draws)
+    leading = next(iter(values.values())).shape[:2]
     # A fit also holds its unconstrained draws, which survive being rounded onto a boundary.
     kept = getattr(draws, "positions", None)
-    if kept is not None and kept.shape == positions.shape:
-        return jnp.where(jnp.isfinite(positions), positions, kept)
-    return positions
+    if np.shape(kept) != (*leading, model.dimension):
+        kept = np.full((*leading, model.dimension), np.nan, jnp.result_type(float))
+    sizes = tuple((name, owned.size) for name, owned in _coordinates(model).items())
+    posterior = model.posterior
+    return _positions(posterior.unconstrain, posterior.constrain, values, kept, sizes)
 
 
 def check_interior(model: Model, positions: Array) -> None:
     """Name the first parameter with a draw that has no finite unconstrained value."""
     for chain, draw, coordinate in np.argwhere(~np.isfinite(np.asarray(positions)))[:1].tolist():
-        owners = model.unflatten(np.arange(model.dimension))
-        name = next(name for name, owned in owners.items() if (owned == coordinate).any())
+        name = next(name for name, owned in _coordinates(model).items() if coordinate in owned)
         raise InputError(
             f"draws[{name!r}] is NaN, on a boundary or outside its support at chain {chain}, "
-            f"draw {draw}. Pass draws on the constrained scale, strictly inside the support."
+            f"draw {draw}. Pass draws on the constrained scale, strictly inside the support: "
+            "a simplex must sum to 1, for example, and a covariance must be symmetric."
         )
 
 
-@jax.jit
-def _map_draws(program: Program, values: Params) -> Array:
-    return program.bind().map_draws(values)
+def verdict(draws: Any) -> Status:
+    """What the sampler that made these draws recorded about them."""
+    if hasattr(draws, "positions") and hasattr(draws, "status"):
+        return Status(int(draws.status))
+    if hasattr(draws, "get_extra_fields"):
+        statistics = draws.get_extra_fields(group_by_chain=True)
+    else:
+        statistics = _group(draws, "sample_stats", {})
+    diverged = "diverging" in statistics and np.asarray(statistics["diverging"]).any()
+    return Status.DIVERGENCES if diverged else Status.OK
 
 
-def _by_chain(model: Model, draws: Any) -> Params:
-    if not isinstance(draws, Mapping):
-        raise InputError(
-            f"draws must be a fit or a dict of arrays, not {type(draws).__name__}. "
-            "From NumPyro, pass mcmc.get_samples(group_by_chain=True)."
-        )
+def by_chain(model: Model, draws: Any) -> Params:
+    """Each parameter's constrained draws, of shape ``(chain, draw, ...)``."""
+    named = _by_name(draws)
     values = {}
     for name, shape in model.shapes.items():
-        if name not in draws:
-            raise InputError(f"draws has no {name!r}. It holds: {', '.join(map(str, draws))}.")
-        value = arrays.widened(draws[name], f"draws[{name!r}]").astype(jnp.result_type(float))
+        if name not in named:
+            raise InputError(f"draws has no {name!r}. It holds: {', '.join(map(str, named))}.")
+        value = arrays.widened(_draws_first(named[name]), f"draws[{name!r}]")
+        value = value.astype(jnp.result_type(float))
         num_leading = value.ndim - len(shape)
         if num_leading not in (1, 2) or value.shape[num_leading:] != shape:
             raise InputError(
@@ -73,3 +89,66 @@ def _by_chain(model: Model, draws: Any) -> Params:
             f"there must be more than {2 * model.dimension} in all; a few thousand is usual."
         )
     return values
+
+
+def _draws_first(value: Any) -> Any:
+    """An xarray variable with its sampling dimensions in front. Other arrays are unchanged."""
+    leading = [name for name in ("chain", "draw", "sample") if name in getattr(value, "dims", ())]
+    return value.transpose(*leading, ...) if leading else value
+
+
+def _by_name(draws: Any) -> Any:
+    if hasattr(draws, "get_samples"):
+        if draws.last_state is None:
+            raise InputError("The NumPyro MCMC has no draws yet. Call its run method first.")
+        draws = draws.get_samples(group_by_chain=True)
+    elif hasattr(draws, "log_weights"):
+        raise InputError("These draws are weighted. Resample them, and pass the result.")
+    elif isinstance(draws, Mapping):
+        draws = _group(draws, "posterior", draws)
+    else:
+        draws = getattr(draws, "draws", draws)
+    if not isinstance(draws, Mapping) and not hasattr(draws, "columns"):
+        raise InputError(
+            "draws must be a fit, a dict of arrays, a NumPyro MCMC or ArviZ data, "
+            f"not {type(draws).__name__}."
+        )
+    return draws
+
+
+def _group(draws: Any, name: str, default: Any) -> Any:
+    """A group of an ``InferenceData`` or a ``DataTree``, each of which is a mapping."""
+    group = draws.get(name) if isinstance(draws, Mapping) else None
+    return group if isinstance(group, Mapping) else default
+
+
+def _coordinates(model: Model) -> Params:
+    return model.unflatten(np.arange(model.dimension))
+
+
+@partial(jax.jit, static_argnames="sizes")
+def _positions(
+    unconstrain: Program,
+    constrain: Program,
+    values: Params,
+    kept: Array,
+    sizes: tuple[tuple[str, int], ...],
+) -> Array:
+    def one(shared: tuple[Any, Any], params: Params, kept: Array) -> Array:
+        position = Bound(unconstrain.code, shared[0])(params)
+        position = jnp.where(jnp.isfinite(position), position, kept)
+        # An inverse transform reads only the free elements, so only a round trip sees the rest.
+        returned, _ = Bound(constrain.code, shared[1])(jnp.nan_to_num(position))
+        agrees = [jnp.full(size, _close(returned[name], params[name])) for name, size in sizes]
+        return jnp.where(jnp.concatenate(agrees), position, jnp.nan)
+
+    run = chunked(one, max(unconstrain.code.size, constrain.code.size))
+    shared = unconstrain.bind().shared, constrain.bind().shared
+    flat = jax.tree.map(lambda leaf: jax.lax.collapse(leaf, 0, 2), (values, kept))
+    return jax.vmap(run, (None, 0, 0))(shared, *flat).reshape(kept.shape)
+
+
+def _close(returned: Array, given: Array) -> Array:
+    # The floor lets through a zero that comes back as the rounding of a transform's offset.
+    allowed = _TOLERANCE * jnp.abs(given).max(initial=0) + 1024 * jnp.finfo(given.dtype).eps
+    return jnp.all(jnp.abs(returned - given) <= allowed)

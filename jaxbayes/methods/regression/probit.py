@@ -45,6 +45,8 @@ def probit_model(X: ArrayLike, y: ArrayLike, *, g: float | None = None) -> Model
         data=data,
         prior=Prior(parts.sample_prior, parts.log_prior),
         gibbs=Gibbs(parts.sample_latent, parts.sample_params, parts.log_conditional),
+        observed="y",
+        pointwise=parts.pointwise,
     )
 
 
@@ -76,6 +78,9 @@ class _Probit:
     def log_joint(self, params: Params, data: Data) -> Array:
         log_likelihood = glm.probit_log_likelihood(params["beta"], data["X"], data["y"])
         return log_likelihood + self.log_prior(params, data)
+
+    def pointwise(self, params: Params, data: Data) -> Array:
+        return glm.probit_log_terms(data["X"] @ params["beta"], data["y"])
 
     def sample_prior(self, key: Array, data: Data) -> Params:
         root = self._root(data) * (1 + self._scale(data)) ** 0.5

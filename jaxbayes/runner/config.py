@@ -1,5 +1,6 @@
 """A study's config: its keys, their checks, and overrides."""
 
+import itertools
 import math
 import re
 from collections.abc import Mapping
@@ -25,7 +26,7 @@ MAX_CELLS = 100_000
 RESERVED_NAMES = (
     *("key", "data", "replication", "method", "reliable"),
     *("measure", "value", "se", "used", "unreliable", "failed"),
-    *("row", "column", "published", "verdict", "note"),
+    *("row", "column", "table", "published", "verdict", "note"),
 )
 
 
@@ -51,6 +52,10 @@ def _levels(levels: list[Any]) -> list[Any]:
     return [float(level) for level in levels] if float in kinds else levels
 
 
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
 def _whole(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
@@ -68,11 +73,12 @@ Level = Annotated[bool | int | float | str, PlainValidator(_level)]
 Levels = Annotated[
     list[Level],
     Field(min_length=1),
-    BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
+    BeforeValidator(_listed),
     AfterValidator(_levels),
 ]
 Count = Annotated[int, Field(ge=1, le=10**9), BeforeValidator(_whole)]
 Printed = Annotated[str, PlainValidator(_printed)]
+StandardError = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class _Section(BaseModel):
@@ -108,6 +114,8 @@ class Table(_Section):
 
     rows: list[str]
     columns: list[str]
+    title: str = ""
+    where: dict[str, Levels] = {}
 
 
 class Erratum(_Section):
@@ -115,6 +123,7 @@ class Erratum(_Section):
 
     reason: str
     value: Printed
+    se: StandardError = 0.0
 
 
 class Published(_Section):
@@ -124,10 +133,15 @@ class Published(_Section):
     measure: str
     value: Printed
     replications: Count | None = None
-    se: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+    se: StandardError | None = None
     erratum: Erratum | None = None
     not_comparable: str | None = None
     note: str = ""
+
+    @property
+    def place(self) -> dict[str, list[Any]]:
+        """``where``, with each level in a list."""
+        return {name: [level] for name, level in self.where.items()}
 
 
 class Config(_Section):
@@ -139,10 +153,11 @@ class Config(_Section):
     replications: Count
     quick_replications: Count | None = None
     grid: dict[str, Levels] = {}
+    only: list[dict[str, Levels]] = []
     common: list[str] = []
     methods: dict[str, Method] = {}
     measures: dict[str, Measure] = {}
-    table: Table | None = None
+    table: Annotated[list[Table], BeforeValidator(_listed)] = []
     published: list[Published] = []
 
     @property
@@ -155,6 +170,27 @@ class Config(_Section):
         """The values that each of `labels` takes."""
         return self.grid | ({"method": list(self.methods)} if self.methods else {})
 
+    def cells(self) -> list[dict[str, Any]]:
+        """The combinations of factor levels to run, in the grid's order."""
+        crossed = itertools.product(*self.grid.values())
+        every = (dict(zip(self.grid, levels, strict=True)) for levels in crossed)
+        return [cell for cell in every if any(lies_in(cell, part) for part in self.only or [{}])]
+
+    def parts(self, where: Mapping[str, list[Any]]) -> list[dict[str, list[Any]]]:
+        """The levels of each entry of ``only`` that overlaps ``where``, cut down to it."""
+        parts = [
+            {
+                name: [x for x in levels if lies_in({name: x}, part) and lies_in({name: x}, where)]
+                for name, levels in self.levels.items()
+            }
+            for part in self.only or [{}]
+        ]
+        return [part for part in parts if all(part.values())]
+
+    def _varying(self, where: Mapping[str, list[Any]]) -> list[str]:
+        parts = self.parts(where)
+        return [name for name in self.labels if len({x for part in parts for x in part[name]}) > 1]
+
     @model_validator(mode="after")
     def _check_references(self) -> Self:
         for name in self.grid:
@@ -164,19 +200,27 @@ class Config(_Section):
         if num_cells > MAX_CELLS:
             raise ValueError(f"grid: {num_cells} cells pass the limit of {MAX_CELLS}; split it")
         _check_names("common", self.common, list(self.grid))
-        if self.table:
-            used, available = self.table.rows + self.table.columns, [*self.labels, "measure"]
-            _check_names("table", used, available)
-            varying = [name for name, levels in self.levels.items() if len(levels) > 1]
-            for name in [*used, *varying, "measure"]:
+        for number, part in enumerate(self.only):
+            _check_names(f"only.{number}", list(part), list(self.grid))
+        if not self.parts({}):
+            raise ValueError("only: no cell of the grid is left; list levels that the grid has")
+        for table in self.table:
+            used = table.rows + table.columns
+            _check_names("table", [*used, *table.where], [*self.labels, "measure"])
+            one_measure = len(table.where.get("measure", [])) == 1
+            for name in [*used, *self._varying(table.where), *([] if one_measure else ["measure"])]:
                 if used.count(name) != 1:
                     raise ValueError(f"table: put {name!r} once, in either rows or columns")
         for number, entry in enumerate(self.published):
             _check_names(f"published.{number}.where", list(entry.where), self.labels)
-            for name, levels in self.levels.items():
-                if len(levels) > 1 and name not in entry.where:
-                    raise ValueError(f"published.{number}.where: say which {name!r} it is for")
+            for name in self._varying(entry.place):
+                raise ValueError(f"published.{number}.where: say which {name!r} it is for")
         return self
+
+
+def lies_in(cell: Mapping[str, Any], where: Mapping[str, list[Any]]) -> bool:
+    """Whether each name that both have takes one of the listed levels."""
+    return all(cell[name] in levels for name, levels in where.items() if name in cell)
 
 
 def load(path: Path, overrides: Mapping[str, Any]) -> Config:
@@ -184,7 +228,8 @@ def load(path: Path, overrides: Mapping[str, Any]) -> Config:
     values = yaml_reader.read_file(path)
     if not isinstance(values, dict):
         raise InputError(f"{path} must be a YAML config, with keys such as study and replications.")
-    written = _validated(values, path) if values.get("published") else None
+    selects = values.get("published") or values.get("only") or not overrides
+    written = _validated(values, path) if selects else None
     for dotted, value in overrides.items():
         *parents, last = dotted.split(".")
         section = values
@@ -194,7 +239,7 @@ def load(path: Path, overrides: Mapping[str, Any]) -> Config:
                 raise InputError(f"Cannot set {dotted}: {parent} has no keys.")
         section[last] = value
     if written:
-        _check_published_levels(written, path)
+        _check_levels(written, path)
     return _validated(values, path)
 
 
@@ -215,15 +260,22 @@ def _validated(values: dict[str, Any], path: Path) -> Config:
         raise InputError(message if message.endswith((".", "?")) else f"{message}.") from None
 
 
-def _check_published_levels(config: Config, path: Path) -> None:
-    """As written, each published value needs its cell. An override may then leave it out."""
-    for number, entry in enumerate(config.published):
-        for name, level in entry.where.items():
-            if level not in config.levels[name]:
-                raise InputError(
-                    f"{path}: published.{number}.where: {name} has no level {level!r}. "
-                    f"{suggestion(level, map(str, config.levels[name]))}"
-                )
+def _check_levels(config: Config, path: Path) -> None:
+    """As written, whatever selects cells must find some. An override may then leave them out."""
+    places = {f"only.{i}": part for i, part in enumerate(config.only)}
+    places |= {f"table.{i}.where": table.where for i, table in enumerate(config.table)}
+    places |= {f"published.{i}.where": entry.place for i, entry in enumerate(config.published)}
+    known = config.levels
+    for key, where in places.items():
+        for name, levels in where.items():
+            for level in levels if name in known else ():
+                if level not in known[name]:
+                    raise InputError(
+                        f"{path}: {key}: {name} has no level {level!r}. "
+                        f"{suggestion(level, map(str, known[name]))}"
+                    )
+        if not config.parts(where):
+            raise InputError(f"{path}: {key}: no entry of `only` has that cell. Add it there.")
 
 
 def _check_names(where: str, names: list[str], available: list[str]) -> None:

@@ -1,6 +1,5 @@
 """Tracing every distinct cell of a study, so that its mistakes show before any work."""
 
-import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -146,8 +145,7 @@ def make_cells(config: Config, study: Study) -> list[Cell]:
 
     keyed_names = [name for name in study.simulate.factors if name not in config.common]
     cells = []
-    for number, levels in enumerate(itertools.product(*config.grid.values())):
-        factors = dict(zip(config.grid, levels, strict=True))
+    for number, factors in enumerate(config.cells()):
         keyed = {name: factors[name] for name in keyed_names}
         simulate = task(study.simulate, factors, keys.stream(config.seed, keyed))
         methods = {

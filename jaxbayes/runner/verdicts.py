@@ -39,7 +39,7 @@ def _judged(row: dict[str, Any], entry: Published | None, num_tested: int) -> tu
         return entry.value, "not comparable", "Too few replications succeeded to give an error."
     if entry.erratum:
         note = f"{entry.erratum.reason} The right value is {entry.erratum.value}."
-        matches = _within_error(row, entry.erratum.value, 0.0, num_tested)
+        matches = _within_error(row, entry.erratum.value, entry.erratum.se, num_tested)
         return entry.value, "erratum" if matches else "differs", note
     # Unless it is stated, the publication's error is ours at its number of replications.
     scaled = row["se"] * math.sqrt(row["used"] / entry.replications) if entry.replications else 0.0

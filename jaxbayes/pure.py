@@ -5,7 +5,8 @@ report failure through ``reliable`` and ``status``.
 """
 
 from jaxbayes.inference.estimators import embedded_bridge, evidence
+from jaxbayes.inference.estimators.population import mamis, pmc
 from jaxbayes.inference.laplace import laplace
 from jaxbayes.inference.samplers import sample
 
-__all__ = ["embedded_bridge", "evidence", "laplace", "sample"]
+__all__ = ["embedded_bridge", "evidence", "laplace", "mamis", "pmc", "sample"]

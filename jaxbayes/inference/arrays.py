@@ -84,6 +84,12 @@ def widened(value: Any, name: str) -> Any:
     return frozen(host) if isinstance(value, jax.Array) else host
 
 
+def draws_first(value: Any) -> Any:
+    """An xarray variable with its sampling dimensions in front. Other arrays are unchanged."""
+    leading = [name for name in ("chain", "draw", "sample") if name in getattr(value, "dims", ())]
+    return value.transpose(*leading, ...) if leading else value
+
+
 def all_finite(array: Any) -> bool:
     """Whether a concrete array is finite throughout. A traced one gets the benefit of the doubt."""
     return is_traced(array) or bool(np.isfinite(array).all())

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
+
+from jaxbayes.inference.status import Status
 
 _RESPONSE_NAMES = ("y", "response", "outcome", "obs", "observed")
 _MAX_COLUMNS = 64
@@ -67,15 +70,17 @@ class Observed:
         )
 
 
-def conflicts(records: dict[str, Observed | None]) -> list[tuple[str, str]]:
-    """The pairs of names whose records differ."""
+def mismatch(records: dict[str, Observed | None]) -> tuple[str, ...]:
+    """A warning that names the models whose records differ, if any do."""
     known = [(name, record) for name, record in records.items() if record is not None]
-    return [
-        (first, second)
-        for index, (first, one) in enumerate(known)
-        for second, another in known[index + 1 :]
+    pairs = [
+        f"{first!r} and {second!r}"
+        for (first, one), (second, another) in combinations(known, 2)
         if one.differs(another)
     ]
+    more = f"; and {len(pairs) - 3} more pairs" if len(pairs) > 3 else ""
+    message = f"{Status.DIFFERENT_DATA.message} These differ: {'; '.join(pairs[:3])}{more}."
+    return (message,) if pairs else ()
 
 
 def _digest(values: Any) -> Digest:

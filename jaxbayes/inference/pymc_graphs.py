@@ -56,7 +56,7 @@ class Graph:
             with without_compiler(), jax.core.eval_context():
                 graph = FunctionGraph(self._inputs, self._outputs, clone=True)
                 in2out(local_check_parameter_to_ninf_switch).rewrite(graph)
-                mode.JAX.optimizer.rewrite(graph)
+                mode.JAX.excluding("fusion").optimizer.rewrite(graph)
                 # The rewrites bring in narrow constants of their own.
                 outputs = _rebuilt(graph.outputs, {x: x for x in graph.inputs})
                 self._fn = _to_jax(FunctionGraph(graph.inputs, outputs, clone=True))

@@ -211,7 +211,10 @@ class DensitySource:
                 "This needs the log-likelihood of each observation. Build the model with "
                 "pointwise=, a function like log_density that returns them as an array."
             )
-        return [Terms("pointwise", call(self.pointwise_fn, params, data=data))]
+        values = call(self.pointwise_fn, params, data=data)
+        if values is None or not jnp.ndim(values):
+            raise InputError("pointwise must return an array with a term for each observation.")
+        return [Terms("pointwise", values)]
 
     def with_plain_pointwise(self, data: Any) -> "DensitySource":
         """The same source, for a ``pointwise`` function that JAX cannot trace."""

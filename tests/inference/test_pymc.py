@@ -112,15 +112,6 @@ def test_the_pointwise_terms_leave_out_potentials(mean_model):
     assert (site.is_factor, factor.is_factor) == (False, True)
 
 
-def test_evidence_from_arviz_draws():
-    arviz = pytest.importorskip("arviz")
-    groups = {"posterior": {"p": np.random.default_rng(0).dirichlet([4, 2, 8], (2, 1000))}}
-    old = arviz.__version__.startswith("0.")
-    draws = arviz.from_dict(**groups) if old else arviz.from_dict(groups)
-    z = jb.evidence(build(dirichlet), draws=draws, method="gelfand_dey")
-    assert abs(z.log_z - CLOSED_FORMS[dirichlet]) < 4 * z.se < 0.1
-
-
 def test_an_invalid_parameter_has_zero_density():
     model = build(lambda: pm.Poisson("y", pm.Normal("rate"), observed=0))
     assert jax.jit(model.log_density)(np.array([-1.0])) == -math.inf

@@ -70,7 +70,7 @@ def by_chain(model: Model, draws: Any) -> Params:
     for name, shape in model.shapes.items():
         if name not in named:
             raise InputError(f"draws has no {name!r}. It holds: {', '.join(map(str, named))}.")
-        value = arrays.widened(_draws_first(named[name]), f"draws[{name!r}]")
+        value = arrays.widened(arrays.draws_first(named[name]), f"draws[{name!r}]")
         value = value.astype(jnp.result_type(float))
         num_leading = value.ndim - len(shape)
         if num_leading not in (1, 2) or value.shape[num_leading:] != shape:
@@ -91,21 +91,15 @@ def by_chain(model: Model, draws: Any) -> Params:
     return values
 
 
-def _draws_first(value: Any) -> Any:
-    """An xarray variable with its sampling dimensions in front. Other arrays are unchanged."""
-    leading = [name for name in ("chain", "draw", "sample") if name in getattr(value, "dims", ())]
-    return value.transpose(*leading, ...) if leading else value
-
-
 def _by_name(draws: Any) -> Any:
     if hasattr(draws, "get_samples"):
         if draws.last_state is None:
             raise InputError("The NumPyro MCMC has no draws yet. Call its run method first.")
         draws = draws.get_samples(group_by_chain=True)
-    elif hasattr(draws, "log_weights"):
-        raise InputError("These draws are weighted. Resample them, and pass the result.")
     elif isinstance(draws, Mapping):
         draws = _group(draws, "posterior", draws)
+    elif hasattr(draws, "log_weights"):
+        raise InputError("These draws are weighted. Resample them, and pass the result.")
     else:
         draws = getattr(draws, "draws", draws)
     if not isinstance(draws, Mapping) and not hasattr(draws, "columns"):

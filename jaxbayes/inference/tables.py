@@ -1,0 +1,49 @@
+"""Results that show as a table with remarks beneath, in a terminal or a notebook."""
+
+import html
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FORMATS = {"log_z": ".4f", "log_bf": ".4f", "value": ".2f", "difference": ".2f"}
+
+
+class Tabular:
+    """Gives a result its two printed forms."""
+
+    def summary(self) -> "pd.DataFrame":
+        """The table."""
+        raise NotImplementedError
+
+    def _remarks(self) -> tuple[str, ...]:
+        raise NotImplementedError
+
+    def _as_text(self) -> "pd.DataFrame":
+        return self.summary().apply(lambda column: column.map(lambda x: _cell(column.name, x)))
+
+    def __repr__(self) -> str:
+        return "\n".join([self._as_text().to_string(), *self._remarks()])
+
+    def _repr_html_(self) -> str:
+        remarks = "".join(f"<p>{html.escape(text)}</p>" for text in self._remarks())
+        # The classes keep a notebook from reading the text between two dollar signs as TeX.
+        table = self._as_text().to_html(escape=True, border=0)
+        return f'<div class="tex2jax_ignore mathjax_ignore">{table}{remarks}</div>'
+
+
+def from_rows(rows: Mapping[str, Mapping[str, Any]]) -> "pd.DataFrame":
+    """A table with a row for each name."""
+    import pandas as pd
+
+    return pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), tupleize_cols=False))
+
+
+def _cell(column: str, value: Any) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    if column.endswith("se"):
+        return "-" if math.isnan(value) else format(value, ".2g" if value < 10 else ".0f")
+    return format(value, _FORMATS.get(column, ".4g"))

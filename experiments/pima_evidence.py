@@ -83,7 +83,7 @@ def chib(key, draws):
 
 
 def optimal_bridge(key, draws):
-    return bayes_factor(key, lambda i: {"method": "bridge", "draws": draws[i]})
+    return bayes_factor(key, lambda i: {"method": "bridge_normal", "draws": draws[i]})
 
 
 def default(key, draws):

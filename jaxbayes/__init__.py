@@ -15,11 +15,15 @@ from jaxbayes.core.errors import InputError, ReliabilityWarning, check_choice
 if TYPE_CHECKING:
     from jaxbayes import kernels, pure
     from jaxbayes.inference.comparison import BayesFactor, Comparison, compare
-    from jaxbayes.inference.evidence import Evidence, evidence
+    from jaxbayes.inference.criteria import Criteria, criteria
+    from jaxbayes.inference.evidence import Evidence, evidence, evidence_from_draws
+    from jaxbayes.inference.evidence_many import Evidences, evidence_many
     from jaxbayes.inference.fit import Fit, Fits
     from jaxbayes.inference.gaussian import Gaussian
     from jaxbayes.inference.model import Model
+    from jaxbayes.inference.population import WeightedDraws, mamis, pmc
     from jaxbayes.inference.sampling import sample, sample_many
+    from jaxbayes.inference.savage_dickey import savage_dickey
     from jaxbayes.inference.sources import Gibbs, Prior
     from jaxbayes.inference.status import Status
     from jaxbayes.runner.run import StudyResult, run_study
@@ -27,7 +31,9 @@ if TYPE_CHECKING:
 __all__ = [
     "BayesFactor",
     "Comparison",
+    "Criteria",
     "Evidence",
+    "Evidences",
     "Fit",
     "Fits",
     "Gaussian",
@@ -38,19 +44,20 @@ __all__ = [
     "ReliabilityWarning",
     "Status",
     "StudyResult",
-    "Criteria",
-    "criteria",
     "WeightedDraws",
+    "compare",
+    "criteria",
+    "evidence",
+    "evidence_from_draws",
+    "evidence_many",
+    "kernels",
     "mamis",
     "pmc",
-    "savage_dickey",
-    "compare",
-    "evidence",
-    "kernels",
     "pure",
     "run_study",
     "sample",
     "sample_many",
+    "savage_dickey",
 ]
 __version__ = "0.1.0"
 
@@ -59,7 +66,8 @@ _HOMES = {
     "inference.criteria": ("Criteria", "criteria"),
     "inference.population": ("WeightedDraws", "mamis", "pmc"),
     "inference.savage_dickey": ("savage_dickey",),
-    "inference.evidence": ("Evidence", "evidence"),
+    "inference.evidence": ("Evidence", "evidence", "evidence_from_draws"),
+    "inference.evidence_many": ("Evidences", "evidence_many"),
     "inference.fit": ("Fit", "Fits"),
     "inference.gaussian": ("Gaussian",),
     "inference.model": ("Model",),

@@ -52,7 +52,7 @@ class Comparison(tables.Tabular):
 
     @property
     def reliable(self) -> bool:
-        """Whether the data agree and all evidences are reliable: each probability needs them all."""
+        """Whether the data agree and every evidence is reliable, as each probability needs."""
         return _all_reliable(self.evidences)
 
     @property
@@ -253,7 +253,8 @@ def _embedded(key: jax.Array, models: Mapping[str, Any]) -> dict[str, Evidence]:
     status = Status(int(ratio.status))
     messages = () if status is Status.OK else (status.message,)
     values = {names[0]: (float(ratio.log_bf), float(ratio.se)), names[1]: (0.0, 0.0)}
-    shared = status, "embedded_bridge", math.nan, messages, ()
+    method = "embedded_bridge"
     return {
-        name: Evidence(*values[name], *shared, model.observed()) for name, model in models.items()
+        name: Evidence(*values[name], status, method, math.nan, messages, (), model.observed())
+        for name, model in models.items()
     }

@@ -15,6 +15,7 @@ from jaxbayes_kernels import special
 from jaxbayes_kernels.batching import chunked
 
 MAX_RHAT = 1.01
+_MANY_CHAINS = 32
 
 
 class Diagnostics(NamedTuple):
@@ -36,6 +37,17 @@ def diagnose(draws: Array) -> Diagnostics:
 def ess_of_mean(draws: Array) -> Array:
     """The effective sample size behind the mean of draws of shape ``(chain, draw, ...)``."""
     return effective_sample_size(split(draws)).reshape(draws.shape[2:])
+
+
+def variance_of_mean(draws: Array) -> Array:
+    """The variance of the mean of draws of shape ``(chain, draw, ...)``.
+
+    Many chains give it by their spread, with no model of the autocorrelation.
+    """
+    if len(draws) >= _MANY_CHAINS:
+        return jnp.var(draws.mean(axis=1), axis=0, ddof=1) / len(draws)
+    variance = jnp.var(draws, axis=(0, 1), ddof=1)
+    return jnp.where(variance == 0, 0, variance / ess_of_mean(draws))
 
 
 def split(draws: Array) -> Array:

@@ -50,14 +50,22 @@ class Gaussian(NamedTuple):
         identity = jnp.eye(len(self.mean), dtype=self.mean.dtype)
         return (positions - self.mean) @ solve_triangular(self.factor, identity, lower=True).T
 
+    def push(self, standard: Array) -> tuple[Array, Array]:
+        """`colour`, with the log density at each position."""
+        return self.colour(standard), self._log_density_of(standard)
+
+    def pull(self, positions: Array) -> tuple[Array, Array]:
+        """`whiten`, with the log density at each position."""
+        standard = self.whiten(positions)
+        return standard, self._log_density_of(standard)
+
     def sample(self, key: Array, num_draws: int) -> tuple[Array, Array]:
         """Draws, and the log density at each."""
-        standard = random.normal(key, (num_draws, len(self.mean)), self.mean.dtype)
-        return self.colour(standard), self._log_density_of(standard)
+        return self.push(random.normal(key, (num_draws, len(self.mean)), self.mean.dtype))
 
     def log_density(self, positions: Array) -> Array:
         """The log density, over the last axis."""
-        return self._log_density_of(self.whiten(positions))
+        return self.pull(positions)[1]
 
     def _log_density_of(self, standard: Array) -> Array:
         return priors.normal_log_density(standard).sum(axis=-1) - self.log_determinant

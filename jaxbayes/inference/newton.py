@@ -24,6 +24,11 @@ class Maximum(NamedTuple):
     converged: Array
     """The gradient vanishes, and the Hessian is negative definite."""
 
+    @property
+    def log_mass(self) -> Array:
+        """Of the normal approximation, up to a constant; ``-inf`` if there is none."""
+        return jnp.where(self.converged, self.value + self.log_determinant, -jnp.inf)
+
 
 def maximise(fn: Callable[[Array], Array], start: Array, size: int) -> Maximum:
     """Climb from ``start``. ``size`` is that of the largest array that ``fn`` builds."""

@@ -125,7 +125,7 @@ def _windows(count: int, most: int) -> Iterator[tuple[int, np.ndarray]]:
         yield start, np.arange(start, start + width) >= wanted
 
 
-def _trace(source: Source, data: Any, params: Params, sites: tuple[str, ...]) -> Traced:
+def _trace(source: Source, data: Any, params: Any, sites: tuple[str, ...]) -> Traced:
     left_out: list[str] = []
 
     def flat_terms(data: Any, params: Params) -> tuple[Array, Array]:

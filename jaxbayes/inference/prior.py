@@ -10,6 +10,8 @@ from jaxbayes.core.errors import InputError
 from jaxbayes.core.program import Program
 from jaxbayes.inference.model import Model
 
+_BATCH = 512
+
 
 class Split(NamedTuple):
     """The two factors of a model's density, over positions."""
@@ -36,9 +38,6 @@ def split(model: Model) -> Split:
     check_prior(model)
     source, start = model.source, model.posterior.start
 
-    def draw(data: Any, key: Array) -> Array:
-        return model.flatten(source.unconstrain(source.sample_prior(key, data), data))
-
     def log_prior(data: Any, position: Array) -> Array:
         return jnp.asarray(source.log_prior(model.unflatten(position), data), start.dtype)
 
@@ -48,4 +47,28 @@ def split(model: Model) -> Split:
         return jnp.asarray(source.log_likelihood(params, data), start.dtype)
 
     densities = (Program.trace(fn, model.data, start) for fn in (log_prior, log_likelihood))
-    return Split(Program.trace(draw, model.data, jax.eval_shape(jax.random.key, 0)), *densities)
+    return Split(_trace_draw(model), *densities)
+
+
+def starting_points(model: Model) -> Program | None:
+    """The prior's `Split.draw`, for a search that can do without it."""
+    if not model.source.has_prior or model.improper:
+        return None
+    try:
+        return _trace_draw(model)
+    except NotImplementedError:
+        # A NumPyro distribution need not have a sampler.
+        return None
+
+
+@jax.jit
+def draws(key: Array, draw: Program) -> Array:
+    """A batch of positions from the prior."""
+    return draw.bind().map(jax.random.split(key, _BATCH))
+
+
+def _trace_draw(model: Model) -> Program:
+    def draw(data: Any, key: Array) -> Array:
+        return model.flatten(model.source.unconstrain(model.source.sample_prior(key, data), data))
+
+    return Program.trace(draw, model.data, jax.eval_shape(jax.random.key, 0))

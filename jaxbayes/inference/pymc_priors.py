@@ -113,7 +113,7 @@ def _ordered(model: Any, variable: Any, shape: tuple[int, ...]) -> Repair:
 def _same_along_last_axis(parameter: Any) -> bool:
     if not parameter.ndim or parameter.type.shape[-1] == 1:
         return True
-    return isinstance(parameter, Constant) and np.all(parameter.data == parameter.data[..., :1])
+    return isinstance(parameter, Constant) and not np.ptp(parameter.data, axis=-1).any()
 
 
 def _lkj_correction(variable: Any) -> Any:

@@ -12,15 +12,17 @@ from jax import Array
 
 from jaxbayes.core import jaxprs
 from jaxbayes.core.devices import Workers, block_width, jit_block, map_lanes, run_block
-from jaxbayes.core.errors import InputError, ReliabilityWarning
+from jaxbayes.core.errors import ReliabilityWarning
 from jaxbayes.core.program import Program
-from jaxbayes.inference import arrays, starts
+from jaxbayes.inference import arrays, stacks, starts
 from jaxbayes.inference.fit import Fit, Fits
-from jaxbayes.inference.model import Model, check_model
+from jaxbayes.inference.model import Model
 from jaxbayes.inference.samplers import TARGET_ACCEPT, Job, Method, PureFit, plan
 from jaxbayes.inference.status import Status
 
 _CAUTIOUS_TARGET_ACCEPT = 0.99
+# For an estimator: half of these fit its proposal, and half feed it.
+_DRAWS_PER_CHAIN = 2500
 
 # Given a job and the numbers of some data sets, returns their fits along a leading axis.
 RunFn = Callable[[Job, np.ndarray], PureFit]
@@ -54,8 +56,8 @@ def sample(
     arrays.refuse_tracing("sample", "sample", model, seed)
     key = arrays.seed_key(seed)
     jobs = ladder(model, method, num_chains, num_draws, num_warmup, target_accept)
-    starts.check_start(model)
-    fit = sample_one(key, model, jobs)
+    model = starts.check_start(model)
+    fit = sample_one(key, model, [replace(job, posterior=model.posterior) for job in jobs])
     if not fit.reliable:
         warnings.warn(f"Unreliable draws. {fit.status.message}", ReliabilityWarning, stacklevel=2)
     return fit
@@ -80,22 +82,21 @@ def sample_many(
     default falls back to NUTS for just the data sets that need it.
     """
     arrays.refuse_tracing("sample_many", "sample", model, datasets, seed)
-    check_model(model)
     key = arrays.seed_key(seed)
-    datasets = jax.device_get(arrays.as_data(datasets, "datasets"))
-    count = _count(datasets, model)
-    model = model.with_data(_take(datasets, 0))
+    model, datasets, count = stacks.checked(model, datasets)
     jobs = ladder(model, method, num_chains, num_draws, num_warmup, target_accept)
     with Workers(devices) as workers:
-        _check_starts(model, datasets, count, workers)
+        stacks.refuse_first(model, datasets, ~stacks.probe(model, datasets, workers).passes(model))
 
         def run(job: Job, numbers: np.ndarray) -> PureFit:
             lane = jaxprs.footprint(jax.make_jaxpr(Job.run)(job, key).jaxpr)
 
             def block(numbers: np.ndarray) -> PureFit:
-                return run_block(_sample_block, lane, job, key, numbers, _take(datasets, numbers))
+                return run_block(
+                    _sample_block, lane, job, key, numbers, stacks.take(datasets, numbers)
+                )
 
-            return _in_blocks(workers, block, numbers, _width(job, lane, count))
+            return stacks.in_blocks(workers, block, numbers, _width(job, lane, count))
 
         fits = _escalate(model, jobs, run, count)
     failed = np.flatnonzero(~fits.reliable).tolist()
@@ -137,6 +138,22 @@ def sample_one(key: Array, model: Model, jobs: list[Job]) -> Fit:
     return _escalate(model, jobs, run, 1)[0]
 
 
+def posterior_draws(key: Array, model: Model) -> Fit:
+    """Enough draws for an estimator, from the default sampler."""
+    num_draws = max(_DRAWS_PER_CHAIN, 10 * min(model.dimension, 1000))
+
+    # A deterministic site as long as the data would take gigabytes over this many draws.
+    def parameters_only(constrain: Program, position: Array) -> tuple[Any, Any]:
+        return constrain.bind()(position)[0], {}
+
+    posterior = model.posterior
+    lean = posterior._replace(
+        constrain=Program.trace(parameters_only, posterior.constrain, posterior.start)
+    )
+    jobs = [replace(job, posterior=lean) for job in ladder(model, num_draws=num_draws)]
+    return sample_one(key, model, jobs)
+
+
 def _escalate(model: Model, jobs: list[Job], run_fn: RunFn, count: int) -> Fits:
     result = run_fn(jobs[0], np.arange(count))
     methods = np.full(count, _name(jobs[0]), dtype=object)
@@ -173,60 +190,11 @@ def _name(job: Job) -> str:
     return f"numpyro {getattr(getattr(method, 'func', method), '__name__', 'kernel')}"
 
 
-def _take(datasets: Any, numbers: Any) -> Any:
-    return jax.tree.map(lambda leaf: leaf[numbers], datasets)
-
-
-def _count(datasets: Any, model: Model) -> int:
-    """The number of data sets, having checked that they are stacked alike."""
-    if model.data is None:
-        raise InputError("sample_many needs a model that was built with data=...")
-    leaves, own = jax.tree.leaves(datasets), jax.tree.leaves(model.data)
-    stacked = arrays.same_structure(datasets, model.data) and all(
-        leaf.ndim == one.ndim + 1 and len(leaf) == len(leaves[0]) > 0
-        for leaf, one in zip(leaves, own, strict=True)
-    )
-    if not stacked:
-        raise InputError(
-            "datasets must be the model's data with one more leading axis, of the same length "
-            f"on every array. The model has {', '.join(arrays.describe_shapes(model.data, 'data'))}"
-            f", but got {', '.join(arrays.describe_shapes(datasets, 'datasets')[:8])}."
-        )
-    return len(leaves[0])
-
-
-def _check_starts(model: Model, datasets: Any, count: int, workers: Workers) -> None:
-    density, start = model.posterior.density, model.posterior.start
-
-    def block(numbers: np.ndarray) -> starts.Probe:
-        return _probe_block(density, start, _take(datasets, numbers))
-
-    usable = _in_blocks(workers, block, np.arange(count), 32).passes(model)
-    for number in np.flatnonzero(~usable)[:1]:
-        what = f"The log density of data set {number}"
-        starts.check_start(model.with_data(_take(datasets, number)), what)
-
-
 def _width(job: Job, lane: jaxprs.Footprint, count: int) -> int:
     """Lanes in a block. On a CPU, samplers whose steps vary in length run one at a time."""
     if jax.default_backend() == "cpu" and job.settings.method not in ("hmc", "gibbs"):
         return 1
     return min(block_width(lane), 1 << (count - 1).bit_length())
-
-
-def _in_blocks(
-    workers: Workers, fn: Callable[[np.ndarray], Any], numbers: np.ndarray, width: int
-) -> Any:
-    """Apply ``fn`` to blocks of ``width`` numbers, the last one padded, and join the results."""
-    padded = np.pad(numbers, (0, -len(numbers) % width), mode="edge")
-
-    def on_host(block: np.ndarray) -> Any:
-        return jax.device_get(fn(block))
-
-    tasks = enumerate(padded.reshape(-1, width))
-    futures = [workers.submit(slot, on_host, block) for slot, block in tasks]
-    blocks = [future.result() for future in futures]
-    return jax.tree.map(lambda *parts: np.concatenate(parts)[: len(numbers)], *blocks)
 
 
 @jit_block
@@ -235,8 +203,3 @@ def _sample_block(job: Job, key: Array, numbers: Array, datasets: Any) -> PureFi
         return job.with_data(data).run(jax.random.fold_in(key, number))
 
     return map_lanes(one, numbers, datasets)
-
-
-@jax.jit
-def _probe_block(density: Program, start: Array, datasets: Any) -> starts.Probe:
-    return jax.lax.map(lambda data: starts.probe(density.with_data(data), start), datasets)

@@ -1,5 +1,6 @@
 """Starting points: finding finite ones, and refusing a model that has none."""
 
+import copy
 from typing import NamedTuple
 
 import jax
@@ -9,11 +10,13 @@ from jax import Array
 
 from jaxbayes.core.errors import InputError
 from jaxbayes.core.program import Bound, Program
+from jaxbayes.inference import prior
 from jaxbayes.inference.model import Model
 from jaxbayes.inference.sources import DensitySource
 
 # Each offset is tried with both signs. The far radii are reached only if the near ones fail.
 _RADII = np.repeat([2.0, 4.0, 8.0, 1.0, 0.1, 20.0], [1, 1, 1, 12, 8, 8])
+_PRIOR_BATCHES = 200
 
 
 def dispersed(density: Bound, start: Array, count: int) -> tuple[Array, Array, Array]:
@@ -41,6 +44,8 @@ class Probe(NamedTuple):
     at_start: Array
     finite_anywhere: Array
     indexes_in_bounds: Array
+    points: Array
+    """Eight of the dispersed points."""
 
     def passes(self, model: Model) -> np.ndarray:
         """A start that the user chose must itself be finite."""
@@ -52,12 +57,15 @@ class Probe(NamedTuple):
 @jax.jit
 def probe(density: Program, start: Array) -> Probe:
     """Evaluate the density at the start and at the dispersed points."""
-    _, finite, at_start = dispersed(density.bind(), start, 1)
-    return Probe(at_start, finite[0], density.indexes_in_bounds(start))
+    points, finite, at_start = dispersed(density.bind(), start, 8)
+    return Probe(at_start, finite[0], density.indexes_in_bounds(start), points)
 
 
-def check_start(model: Model, what: str = "The log density") -> None:
-    """Refuse a model whose density is not finite, or not meaningful, where the search begins."""
+def check_start(model: Model, what: str = "The log density") -> Model:
+    """Refuse a model whose density is not finite, or not meaningful, where the search begins.
+
+    Where the start was ours to choose, a draw from the prior may take its place.
+    """
     start = model.posterior.start
     found = probe(model.posterior.density, start)
     if not found.indexes_in_bounds:
@@ -65,6 +73,27 @@ def check_start(model: Model, what: str = "The log density") -> None:
             f"{what} reads past the end of an array. Indices start at 0, so subtract 1 from "
             "group codes that start at 1, and check the number of groups."
         )
-    if not found.passes(model):
-        advice = model.source.explain_start(model.unflatten(start), model.data)
-        raise InputError(f"{what} is not finite at the start (it is {found.at_start}). {advice}")
+    if found.passes(model):
+        return model
+    if not isinstance(model.source, DensitySource) and (moved := _started_by_prior(model)):
+        return moved
+    advice = model.source.explain_start(model.unflatten(start), model.data)
+    raise InputError(f"{what} is not finite at the start (it is {found.at_start}). {advice}")
+
+
+@jax.jit
+def evaluate(density: Program, positions: Array) -> Array:
+    """The log density at positions with two leading axes."""
+    return density.bind().map_draws(positions)
+
+
+def _started_by_prior(model: Model) -> Model | None:
+    draw = prior.starting_points(model)
+    for number in range(_PRIOR_BATCHES if draw else 0):
+        points = prior.draws(jax.random.key(number), draw)
+        finite = np.isfinite(evaluate(model.posterior.density, points[None])[0])
+        if finite.any():
+            moved = copy.copy(model)
+            moved.posterior = model.posterior._replace(start=points[finite.argmax()])
+            return moved
+    return None

@@ -32,6 +32,9 @@ class Status(IntEnum):
     FAR_FROM_NULL = 20
     INFLUENTIAL_POINTS = 21
     DIFFERENT_DATA = 22
+    UNMIXED = 23
+    TOO_MANY_MODES = 24
+    UNDECLARED_BOUND = 25
 
     @property
     def cause(self) -> str:
@@ -52,11 +55,12 @@ _TEXTS = {
     ),
     Status.NO_MODE: (
         "No smooth posterior mode was found.",
-        "Use a method that needs none: NUTS for draws, or the bridge for evidence.",
+        "Use a method that needs none: NUTS for draws, or the default of jb.evidence.",
     ),
     Status.SEVERAL_MODES: (
         "The posterior has several modes.",
-        "Remove a symmetry with an ordering or sign constraint, and keep the prior normalised.",
+        "The default of jb.evidence adds them up. For draws, remove a symmetry with an ordering "
+        "or sign constraint, and keep the prior normalised.",
     ),
     Status.FAR_FROM_NORMAL: (
         "The posterior is far from its Laplace approximation.",
@@ -80,11 +84,11 @@ _TEXTS = {
     ),
     Status.HEAVY_WEIGHTS: (
         "The weights are heavy-tailed, so the standard error cannot be trusted.",
-        "Use method='bridge' with more draws, or reparameterise.",
+        "Use the default method of jb.evidence, or reparameterise.",
     ),
     Status.POOR_OVERLAP: (
         "The proposal and the posterior overlap too little.",
-        "Use method='bridge' with more draws, or reparameterise.",
+        "Use more draws or the default method of jb.evidence, or reparameterise.",
     ),
     Status.DRAWS_OUTSIDE_SUPPORT: (
         "Some draws are not finite, lie on a boundary or have zero density.",
@@ -93,6 +97,18 @@ _TEXTS = {
     Status.UNRELIABLE_DRAWS: (
         "The posterior draws failed their own diagnostics.",
         "Run jb.sample, and follow its warning.",
+    ),
+    Status.UNMIXED: (
+        "The chains did not mix well enough.",
+        "Reparameterise, tighten vague priors, or pass draws from a sampler that suits the model.",
+    ),
+    Status.TOO_MANY_MODES: (
+        "New modes were still turning up when the search reached its limit.",
+        "Remove a symmetry with an ordering or sign constraint, or use method='smc'.",
+    ),
+    Status.UNDECLARED_BOUND: (
+        "The draws end abruptly, as at a bound, which biases this estimator.",
+        "Declare each parameter's constraint, or give the density to jb.evidence.",
     ),
     Status.FOREIGN_DRAWS: (
         "The draws do not follow this model's posterior.",

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from scipy import signal, stats
 
 from jaxbayes.inference.diagnostics import diagnose
-from jaxbayes.inference.estimators.base import pareto_k
+from jaxbayes.inference.pareto import pareto_k
 
 
 def chains():

@@ -8,7 +8,7 @@ from numpyro.distributions import constraints
 from scipy import integrate, stats
 
 import jaxbayes as jb
-from jaxbayes.inference.evidence import posterior_draws
+from jaxbayes.inference.sampling import posterior_draws
 from jaxbayes.kernels import priors
 
 

@@ -12,6 +12,7 @@ from jaxbayes.inference import laplace, samplers
 from jaxbayes.inference.estimators import (
     bridge,
     chib,
+    embedded,
     importance,
     nested,
     paths,
@@ -34,6 +35,8 @@ ESTIMATORS = {
 }
 _MAX_DRAWS = 10**8
 _MAX_STAGES = 10**4
+# The proposals hold dense matrices, and are fitted to many times as many draws.
+_MAX_DIMENSION = 4000
 
 
 class PureBayesFactor(NamedTuple):
@@ -94,15 +97,20 @@ def embedded_bridge(
     ):
         _check_proposal(model, normal)
         positions, check = _positions(sample_key, model, given)
-        sides.append(bridge.Side(model.posterior.density, positions, normal))
+        sides.append(embedded.Side(model.posterior.density, positions, normal))
         checks.append(check)
-    result = bridge.embedded(key, sides[0], sides[1], order).requiring(*checks)
+    result = embedded.log_bayes_factor(key, sides[0], sides[1], order).requiring(*checks)
     return PureBayesFactor(result.log_z, result.se, result.status)
 
 
 def choose(model: Model, options: Options, draws: Any = None) -> Options:
     """Check an estimator's options, before any long work."""
     check_proper(model)
+    if model.dimension > _MAX_DIMENSION:
+        raise InputError(
+            f"The evidence allows {_MAX_DIMENSION} parameters, and {model} has {model.dimension}. "
+            "Integrate some of them out."
+        )
     check_choice("evidence method", options.method, ["auto", *ESTIMATORS])
     if options.method == "auto":
         direct = draws is None and laplace.applies(model.posterior)

@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 
-from jaxbayes.inference.diagnostics import ess_of_mean
+from jaxbayes.inference.diagnostics import variance_of_mean
 from jaxbayes.inference.gaussian import Gaussian
 from jaxbayes.inference.model import Model
+from jaxbayes.inference.pareto import pareto_k
 from jaxbayes.inference.status import Status, first_failure, inherit
 
 MAX_PARETO_K = 0.7
@@ -25,6 +25,8 @@ class Estimate(NamedTuple):
     status: Array
     pareto_k: Array
     """The tail index of the averaged terms. Above 0.5 their variance looks infinite."""
+    bias: Array | float = 0.0
+    """The part of ``se`` that averaging several runs would not reduce."""
 
     @property
     def reliable(self) -> Array:
@@ -71,9 +73,8 @@ def mean_of(log_terms: Array, max_pareto_k: float = MAX_PARETO_K) -> Mean:
     """Average independent terms of shape ``(draw,)``, or MCMC terms of shape ``(chain, draw)``."""
     valid = log_terms < jnp.inf
     terms, log_value = relative_terms(log_terms)
-    ess = ess_of_mean(terms) if terms.ndim == 2 else terms.size
     variance = jnp.var(terms, ddof=1)
-    relative_variance = jnp.where(variance == 0, 0, variance / ess)
+    relative_variance = variance_of_mean(terms) if terms.ndim == 2 else variance / terms.size
     k = pareto_k(terms.ravel())
     # The fitted shape says nothing of the error while no term stands out from the mean.
     light = (k <= max_pareto_k) | (terms.max() < 0.1 * math.sqrt(terms.size) + 1)
@@ -81,7 +82,7 @@ def mean_of(log_terms: Array, max_pareto_k: float = MAX_PARETO_K) -> Mean:
         (valid.all(), Status.NAN_DENSITY),
         (terms.size / (1 + variance) >= MIN_EFFECTIVE_TERMS, Status.POOR_OVERLAP),
         (light, Status.HEAVY_WEIGHTS),
-        ((ess >= MIN_EFFECTIVE_TERMS) | (variance == 0), Status.FEW_EFFECTIVE_DRAWS),
+        (variance >= MIN_EFFECTIVE_TERMS * relative_variance, Status.FEW_EFFECTIVE_DRAWS),
     )
     return Mean(log_value, relative_variance, status, k)
 
@@ -101,27 +102,7 @@ def estimate_from(log_z: Array, *means: Mean) -> Estimate:
     rounding = 4 * jnp.finfo(log_z.dtype).eps * (1 + jnp.abs(log_z))
     status = first_failure(*(inherit(mean.status) for mean in means))
     k = jnp.max(jnp.stack([mean.pareto_k for mean in means]))
-    return Estimate(log_z, jnp.sqrt(variance + rounding**2), status, k)
-
-
-def pareto_k(terms: Array) -> Array:
-    """The shape of a generalised Pareto fit to the largest terms.
-
-    This is Zhang and Stephens's (2009) estimator, with the tail length and the weak prior of
-    Vehtari et al. (2024). It is ``-inf`` if the largest terms are tied.
-    """
-    length = max(math.ceil(min(terms.size / 5, 3 * math.sqrt(terms.size))), 2)
-    # XLA finds the largest few of a float32 array without sorting it all.
-    top = lax.top_k((terms - terms.mean()).astype(jnp.float32), length + 1)[0].astype(terms.dtype)
-    excess = (top[:-1] - top[-1])[::-1]
-    quartile = excess[int(length / 4 + 0.5) - 1]
-    size = 30 + int(math.sqrt(length))
-    spacing = 1 - jnp.sqrt(size / (jnp.arange(size, dtype=terms.dtype) + 0.5))
-    thetas = 1 / excess[-1] + spacing / (3 * quartile)
-    shapes = jnp.log1p(-thetas[:, None] * excess).mean(axis=1)
-    weights = jax.nn.softmax(length * (jnp.log(-thetas / shapes) - shapes - 1))
-    k = jnp.log1p(-(weights @ thetas) * excess).mean()
-    return jnp.where(quartile > 0, (length * k + 5) / (length + 10), -jnp.inf)
+    return Estimate(log_z, jnp.sqrt(variance + rounding**2), status, k, rounding)
 
 
 def halves(positions: Array) -> tuple[Array, Array]:

@@ -1,15 +1,27 @@
 """Chib's identity: the evidence from the posterior ordinate at one point."""
 
+import math
+from functools import partial
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 from jax import Array
 
 from jaxbayes.core.program import Program
-from jaxbayes.inference.estimators.base import Estimate, Estimator, Options, estimate_from, mean_of
+from jaxbayes.inference.estimators.base import (
+    Estimate,
+    Estimator,
+    Options,
+    estimate_from,
+    halves,
+    mean_of,
+)
+from jaxbayes.inference.gaussian import Gaussian
 from jaxbayes.inference.model import Model
 from jaxbayes.inference.samplers.gibbs import conditionals
 from jaxbayes.inference.sources import call
+from jaxbayes.inference.status import Status
 
 
 def trace_chib_term(model: Model) -> Program:
@@ -38,8 +50,45 @@ def chib(key: Array, term: Program, positions: Array) -> Estimate:
     return estimate_from(-mean.log_value, mean)
 
 
+@partial(jax.jit, static_argnames="num_draws")
+def chib_jeliazkov(
+    key: Array, density: Program, positions: Array, proposal: Gaussian | None, num_draws: int
+) -> Estimate:
+    """Chib and Jeliazkov's (2001) ordinate, from the reversibility of a Metropolis step.
+
+    The step is an independence proposal, whichever sampler made the draws. With ``w`` the ratio
+    of density to proposal and ``w*`` its value at the chosen point, ``Z`` is ``w*`` times the
+    proposal's mean of ``min(1, w / w*)``, over the posterior's mean of ``min(1, w* / w)``. The
+    point is a draw of typical ``w``, which is more precise than the mode.
+    """
+    if proposal is None:
+        fitting, positions = halves(positions)
+        proposal = Gaussian.from_draws(fitting)
+    bound = density.bind()
+    proposed, log_proposal = proposal.sample(key, num_draws)
+    at_proposed = bound.map(proposed) - log_proposal
+    at_draws = bound.map_draws(positions) - proposal.log_density(positions)
+    at_point = at_draws.ravel()[jnp.argmin(jnp.abs(at_draws - at_draws.mean()))]
+    # The terms are bounded, so a long tail among them matters only through their number.
+    leaving = mean_of(jnp.minimum(at_proposed - at_point, 0), math.inf)
+    arriving = mean_of(jnp.minimum(at_point - at_draws, 0), math.inf)
+    log_z = at_point + leaving.log_value - arriving.log_value
+    return estimate_from(log_z, leaving, arriving).requiring(
+        (jnp.isfinite(at_draws).all(), Status.DRAWS_OUTSIDE_SUPPORT),
+        (jnp.all(at_proposed < jnp.inf), Status.NAN_DENSITY),
+    )
+
+
+def _run_chib_jeliazkov(key: Array, model: Model, options: Options, positions: Array) -> Estimate:
+    num_draws = options.num_draws or positions.shape[0] * positions.shape[1]
+    return chib_jeliazkov(key, model.posterior.density, positions, options.proposal, num_draws)
+
+
 def _run_chib(key: Array, model: Model, _: Options, positions: Array) -> Estimate:
     return chib(key, trace_chib_term(model), positions)
 
 
-ESTIMATORS = {"chib": Estimator(_run_chib, ("draws",), lambda model, _: conditionals(model))}
+ESTIMATORS = {
+    "chib": Estimator(_run_chib, ("draws",), lambda model, _: conditionals(model)),
+    "chib_jeliazkov": Estimator(_run_chib_jeliazkov, ("draws", "num_draws", "proposal")),
+}

@@ -33,7 +33,7 @@ def as_positions(model: Model, draws: Any) -> Array:
     leading = next(iter(values.values())).shape[:2]
     # A fit also holds its unconstrained draws, which survive being rounded onto a boundary.
     kept = getattr(draws, "positions", None)
-    if np.shape(kept) != (*leading, model.dimension):
+    if kept is None or kept.shape != (*leading, model.dimension):
         kept = np.full((*leading, model.dimension), np.nan, jnp.result_type(float))
     sizes = tuple((name, owned.size) for name, owned in _coordinates(model).items())
     posterior = model.posterior

@@ -23,9 +23,10 @@ from jaxbayes.inference.gaussian import Gaussian
 from jaxbayes.inference.laplace import Laplace
 from jaxbayes.inference.model import Model
 from jaxbayes.inference.prior import check_prior
-from jaxbayes.inference.status import Status, inherit
+from jaxbayes.inference.status import Status, first_failure, inherit
 from jaxbayes_kernels import priors, quasirandom, special
 
+_QMC_DRAWS = 8192
 _NUM_SCRAMBLES = 32
 # The default has a better estimator to fall back on, so it asks for a finite variance.
 _QMC_MAX_PARETO_K = 0.5
@@ -49,7 +50,9 @@ def importance(key: Array, density: Program, proposal: Gaussian, num_draws: int)
 
 
 @partial(jax.jit, static_argnames="num_draws")
-def quasi_random(key: Array, density: Program, fit: Laplace, num_draws: int) -> Estimate:
+def quasi_random(
+    key: Array, density: Program, fit: Laplace, num_draws: int = _QMC_DRAWS
+) -> Estimate:
     """Importance sampling on scrambled Sobol points, around the Laplace fit.
 
     The proposal is an equal mixture of that normal and a Student-t with four degrees of
@@ -70,7 +73,7 @@ def quasi_random(key: Array, density: Program, fit: Laplace, num_draws: int) -> 
     stretch = jnp.where(is_student, jnp.sqrt(4 / chi_square), 1)
     standard = special.ndtri(cube[..., :dimension]) * stretch[..., None]
     log_normal = priors.normal_log_density(standard).sum(axis=-1)
-    log_proposal = jnp.logaddexp(log_normal, _student_log_density(standard)) - math.log(2)
+    log_proposal = jnp.logaddexp(log_normal, student_log_density(standard)) - math.log(2)
 
     both = jnp.concatenate([standard, -standard], axis=1)
     far = _FAR_RADIUS * np.vstack([np.eye(dimension), -np.eye(dimension)]).astype(dtype)
@@ -84,8 +87,9 @@ def quasi_random(key: Array, density: Program, fit: Laplace, num_draws: int) -> 
     variance = jnp.var(residuals, ddof=1) / _NUM_SCRAMBLES + fit.rival_mass**2
     log_z = fit.log_peak + fit.gaussian.log_determinant + mean.log_value - log_control
     estimate = estimate_from(log_z, mean._replace(relative_variance=variance))
+    estimate = estimate._replace(bias=jnp.minimum(estimate.bias + fit.rival_mass, estimate.se))
     # Tails heavier than the proposal's often show in no sampled weight, so look along the axes.
-    far_weights = log_target[: len(far)] - _student_log_density(far) - mean.log_value
+    far_weights = log_target[: len(far)] - student_log_density(far) - mean.log_value
     light_tails = ~jnp.any(far_weights > math.log(_MAX_FAR_WEIGHT))
     return estimate.requiring(
         inherit(fit.status), inherit(mean.status), (light_tails, Status.HEAVY_WEIGHTS)
@@ -94,7 +98,18 @@ def quasi_random(key: Array, density: Program, fit: Laplace, num_draws: int) -> 
 
 def _run_qmc(key: Array, model: Model, options: Options, _: None) -> Estimate:
     fit = laplace.laplace(model)
-    return quasi_random(key, model.posterior.density, fit, options.num_draws or 8192)
+    return quasi_random(key, model.posterior.density, fit, options.num_draws or _QMC_DRAWS)
+
+
+def _run_laplace(key: Array, model: Model, _: Options, __: None) -> Estimate:
+    """The approximation has no Monte Carlo error. Its own is measured by a small ``"qmc"`` run."""
+    fit = laplace.laplace(model)
+    normaliser = model.dimension * math.log(2 * math.pi) / 2
+    log_z = fit.log_peak + fit.gaussian.log_determinant + normaliser
+    check = quasi_random(key, model.posterior.density, fit, 1024)
+    error = jnp.hypot(log_z - check.log_z, check.se)
+    status = first_failure(inherit(fit.status), (check.reliable, Status.APPROXIMATION))
+    return Estimate(log_z, error, status, check.pareto_k, error)
 
 
 def _run_prior(key: Array, model: Model, options: Options, _: None) -> Estimate:
@@ -115,13 +130,14 @@ def _run_importance(key: Array, model: Model, options: Options, _: None) -> Esti
 
 
 ESTIMATORS = {
+    "laplace": Estimator(_run_laplace),
     "qmc": Estimator(_run_qmc, ("num_draws",)),
     "prior": Estimator(_run_prior, ("num_draws",), lambda model, _: check_prior(model)),
     "importance": Estimator(_run_importance, ("num_draws", "proposal")),
 }
 
 
-def _student_log_density(standard: Array | np.ndarray) -> Array:
+def student_log_density(standard: Array | np.ndarray) -> Array:
     """Of the spherical Student-t with four degrees of freedom."""
     half = standard.shape[-1] / 2
     constant = math.lgamma(2 + half) - half * math.log(4 * math.pi)

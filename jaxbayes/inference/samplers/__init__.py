@@ -73,7 +73,7 @@ class Job:
         density, start = self.posterior.density, self.posterior.start
         # Fitted apart from the sampler, so that all samplers and estimators share its compilation.
         wanted = self.settings.method == "hmc" or laplace.applies(self.posterior)
-        return self._run(key, laplace.fit(density, start) if wanted else None)
+        return self._run(key, laplace.fit(density, start, thorough=False) if wanted else None)
 
     @jax.jit
     def _run(self, key: Array, fit: laplace.Laplace | None) -> PureFit:

@@ -1,0 +1,164 @@
+"""Looking for modes, and giving each the cheapest estimator that passes."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxbayes.core.program import Program
+from jaxbayes.inference import laplace, prior, starts
+from jaxbayes.inference.automatic import ladder, modes, origins, symmetry
+from jaxbayes.inference.automatic.chains import Chains
+from jaxbayes.inference.automatic.findings import Finding, key_series, total
+from jaxbayes.inference.gaussian import Gaussian
+from jaxbayes.inference.model import Model
+from jaxbayes.inference.status import Status
+
+_MAX_CLUSTERS = 8
+
+
+class Search:
+    """One run of the default on one model.
+
+    Parameters
+    ----------
+    negligible
+        The share of the mass below which a mode is left to the standard error.
+    other
+        A position to search from, besides the model's start.
+    """
+
+    def __init__(
+        self,
+        key: Array,
+        model: Model,
+        negligible: float = laplace.NEGLIGIBLE_MASS,
+        other: np.ndarray | None = None,
+    ) -> None:
+        self._model, self._negligible = model, negligible
+        self._key, self._keys = key, key_series(key)
+        self._density, self._start = model.posterior.density, model.posterior.start
+        self._survey = self._fit = None
+        if laplace.applies(model.posterior):
+            self._survey = laplace.survey(self._density, self._start, other=other)
+            self._fit = jax.device_get(laplace.summarise(self._survey))
+
+    @property
+    def several_modes(self) -> bool:
+        """Whether the first survey found a second mode that matters."""
+        return self._fit is not None and bool(self._fit.rival_mass >= self._negligible)
+
+    def run(self) -> Finding:
+        """Estimate the evidence."""
+        if self.several_modes:
+            return self._by_modes()
+        fit = self._fit
+        if fit is not None and fit.status == Status.OK:
+            finding, chains = ladder.climb(
+                self._keys, self._density, fit, self._near(self._density, fit)
+            )
+        else:
+            finding, chains = ladder.climb(self._keys, self._density, None, self._dispersed)
+            reason = Status.NO_MODE.cause if fit else "No Laplace fit can be made of this model."
+            finding = finding.after(f"Passed over qmc. {reason}")
+        if finding.status is Status.UNMIXED and chains:
+            return self._by_clusters(chains) or finding
+        return finding
+
+    def misses_a_mode(self, positions: np.ndarray) -> bool:
+        """Whether the survey found a mode that matters, with none of these draws near it."""
+        if self._survey is None or not self.several_modes:
+            return False
+        found = modes.with_new([], self._survey.ends)
+        least = found[0].log_mass + np.log(self._negligible)
+        return not all(modes.visited(mode, positions) for mode in found if mode.log_mass > least)
+
+    def positions(self) -> tuple[np.ndarray, Status]:
+        """Draws from the ensemble, for a density that the samplers cannot differentiate."""
+        chains = self._dispersed()
+        chains.adapt_normal()
+        status = Status(next(chains.estimates()).status)
+        return chains.last.positions, status
+
+    def _by_modes(self) -> Finding:
+        assert self._fit is not None
+        assert self._survey is not None
+        density, ends, notes = self._density, self._survey.ends, []
+        if folded := symmetry.fold(self._rng, self._model, self._fit.gaussian):
+            density = folded.density
+            ends = laplace.survey(
+                density, self._start, other=jnp.asarray(self._fit.gaussian.mean)
+            ).ends
+            names = ", ".join(map(repr, folded.names))
+            notes += [f"The {folded.num_labels} labels of {names} can switch; all orders count."]
+        found, complete = modes.search(self._rng, density, ends, self._draw_prior)
+        finding = self._sum(density, found, smooth=True).after(*notes)
+        return finding if complete else finding.failing(Status.TOO_MANY_MODES)
+
+    def _by_clusters(self, chains: Chains) -> Finding | None:
+        """Modes with no smooth peak show as groups of chains that never meet."""
+        found = modes.clusters(chains.last.positions, chains.last.log_densities)
+        spreads = np.array([np.diagonal(mode.gaussian.factor) for mode in found])
+        if not 1 < len(found) <= _MAX_CLUSTERS or not spreads.all():
+            return None
+        return self._sum(self._density, found, smooth=False)
+
+    def _sum(self, density: Program, found: list[modes.Mode], smooth: bool) -> Finding:
+        log_masses = np.array([mode.log_mass for mode in found])
+        shares = np.exp(log_masses - log_masses.max())
+        # The modes that are left out must be negligible together.
+        kept = np.cumsum(np.sort(shares))[np.argsort(np.argsort(shares))] >= self._negligible
+        found = [mode for mode, keep in zip(found, kept, strict=True) if keep]
+        parts = []
+        for mode, piece in zip(
+            found, modes.pieces(density, found) if len(found) > 1 else [density], strict=True
+        ):
+            fit = mode.as_laplace()
+            parts.append(
+                ladder.climb(self._keys, piece, fit if smooth else None, self._near(piece, fit))[0]
+            )
+        left_out = shares[~kept].sum() / shares.sum()
+        more = (total(runs, left_out) for runs in zip(*(part.more for part in parts), strict=True))
+        estimate = total([part.estimate for part in parts], left_out)
+        if len(parts) == 1:
+            return parts[0]._replace(estimate=estimate, more=more)
+        method = "+".join(dict.fromkeys(part.method for part in parts))
+        why = f"Added up the evidence of {len(parts)} modes."
+        return Finding(
+            estimate, method, (why, *dict.fromkeys(part.notes[-1] for part in parts)), more
+        )
+
+    def _near(self, density: Program, fit: laplace.Laplace) -> Callable[[], Chains]:
+        def start() -> Chains:
+            positions, fits = origins.around(self._rng, density, fit.gaussian)
+            # The mode of a funnel lies deep in its neck, far from the mass.
+            if not fits and density is self._density:
+                others, gaussian = self._origins()
+                if not np.allclose(gaussian.mean, fit.gaussian.mean, rtol=1e-3):
+                    return Chains(self._keys, density, others, gaussian)
+            return Chains(self._keys, density, positions, jax.device_put(fit.gaussian))
+
+        return start
+
+    def _dispersed(self) -> Chains:
+        return Chains(self._keys, self._density, *self._origins())
+
+    def _origins(self) -> tuple[np.ndarray, Gaussian]:
+        points = np.asarray(starts.probe(self._density, self._start).points)
+        if self._survey is not None:
+            ends = jax.device_get(self._survey.ends)
+            reached = ends.position[np.argsort(-np.nan_to_num(ends.value, nan=-np.inf))]
+            points = np.concatenate([points, reached[: np.isfinite(ends.value).sum()]])
+        return origins.among(self._rng, self._density, points)
+
+    @cached_property
+    def _rng(self) -> np.random.Generator:
+        return np.random.default_rng(np.asarray(jax.random.key_data(self._key)))
+
+    @cached_property
+    def _draw_prior(self) -> Callable[[], np.ndarray] | None:
+        draw = prior.starting_points(self._model)
+        return draw and (lambda: np.asarray(prior.draws(next(self._keys), draw)))

@@ -1,0 +1,1 @@
+"""Distributions that are fitted to posterior draws, to serve as proposals."""

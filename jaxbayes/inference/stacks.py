@@ -1,0 +1,84 @@
+"""Many data sets, stacked on a leading axis: checking them, and running blocks of them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+
+from jaxbayes.core.devices import Workers
+from jaxbayes.core.errors import InputError
+from jaxbayes.core.program import Program
+from jaxbayes.inference import arrays, starts
+from jaxbayes.inference.model import Model, check_model
+
+
+def checked(model: Model, datasets: Any) -> tuple[Model, Any, int]:
+    """The model of the first data set, the data sets as NumPy arrays, and their number."""
+    check_model(model)
+    datasets = jax.device_get(arrays.as_data(datasets, "datasets"))
+    count = _count(datasets, model)
+    return model.with_data(take(datasets, 0)), datasets, count
+
+
+def take(datasets: Any, numbers: Any) -> Any:
+    """One data set, or a stack of some."""
+    return jax.tree.map(lambda leaf: leaf[numbers], datasets)
+
+
+def _count(datasets: Any, model: Model) -> int:
+    """The number of data sets, having checked that they are stacked alike."""
+    if model.data is None:
+        raise InputError("Many data sets need a model that was built with data=...")
+    leaves, own = jax.tree.leaves(datasets), jax.tree.leaves(model.data)
+    stacked = arrays.same_structure(datasets, model.data) and all(
+        leaf.ndim == one.ndim + 1 and len(leaf) == len(leaves[0]) > 0
+        for leaf, one in zip(leaves, own, strict=True)
+    )
+    if not stacked:
+        raise InputError(
+            "datasets must be the model's data with one more leading axis, of the same length "
+            f"on every array. The model has {', '.join(arrays.describe_shapes(model.data, 'data'))}"
+            f", but got {', '.join(arrays.describe_shapes(datasets, 'datasets')[:8])}."
+        )
+    return len(leaves[0])
+
+
+def in_blocks(
+    workers: Workers, fn: Callable[[np.ndarray], Any], numbers: np.ndarray, width: int
+) -> Any:
+    """Apply ``fn`` to blocks of ``width`` numbers, the last one padded, and join the results."""
+    padded = np.pad(numbers, (0, -len(numbers) % width), mode="edge")
+
+    def on_host(block: np.ndarray) -> Any:
+        return jax.device_get(fn(block))
+
+    tasks = enumerate(padded.reshape(-1, width))
+    futures = [workers.submit(slot, on_host, block) for slot, block in tasks]
+    blocks = [future.result() for future in futures]
+    return jax.tree.map(lambda *parts: np.concatenate(parts)[: len(numbers)], *blocks)
+
+
+def probe(model: Model, datasets: Any, workers: Workers) -> starts.Probe:
+    """Look at each data set's density near the start."""
+    density, start = model.posterior.density, model.posterior.start
+
+    def block(numbers: np.ndarray) -> starts.Probe:
+        return _probe_block(density, start, take(datasets, numbers))
+
+    return in_blocks(workers, block, np.arange(len(jax.tree.leaves(datasets)[0])), 32)
+
+
+def refuse_first(model: Model, datasets: Any, suspect: Any) -> None:
+    """Raise the error of the first suspect data set whose start is of no use."""
+    for number in np.flatnonzero(suspect):
+        what = f"The log density of data set {number}"
+        starts.check_start(model.with_data(take(datasets, number)), what)
+
+
+@jax.jit
+def _probe_block(density: Program, start: jax.Array, datasets: Any) -> starts.Probe:
+    def one(data: Any) -> starts.Probe:
+        return starts.probe(density.with_data(data), start)._replace(points=start[:0])
+
+    return jax.lax.map(one, datasets)

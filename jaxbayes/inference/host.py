@@ -10,6 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.experimental.buffer_callback import buffer_callback
 
 from jaxbayes.core.errors import InputError, first_line
 
@@ -28,6 +29,10 @@ def call(fn: Callable[..., Any], arguments: tuple[Any, ...], shape: Any, reason:
 
     @jax.custom_jvp
     def opaque(*leaves: Array) -> Array:
+        if jax.default_backend() == "cpu":
+            # `pure_callback` copies a large argument on XLA's thread pool, and so hangs when
+            # callbacks fill that pool, as one does on a single core.
+            return buffer_callback(_InPlace(loop), result, vmap_method="expand_dims")(*leaves)
         return jax.pure_callback(loop, result, *leaves, vmap_method="expand_dims")
 
     @opaque.defjvp
@@ -110,6 +115,16 @@ class _Loop:
                 f"{_FAILURE} at {point} ({first_line(error)}). It must return a number at every "
                 "point inside the constraints: return -inf where the density is zero."
             ) from error
+
+
+@dataclass(frozen=True)
+class _InPlace:
+    """A loop that reads and writes XLA's own buffers."""
+
+    loop: _Loop
+
+    def __call__(self, context: Any, out: Any, *given: Any) -> None:
+        np.asarray(out)[...] = self.loop(*map(np.asarray, given))
 
 
 def _lanes(leaf: np.ndarray, own: tuple[int, ...], batch: tuple[int, ...]) -> list[Any]:

@@ -1,4 +1,5 @@
 import math
+import os
 
 import jax
 import numpy as np
@@ -40,6 +41,22 @@ def test_nested_batches_of_data_and_positions():
     p = stats.logistic.cdf(us.T)
     assert_allclose(values, stats.binom.logpmf([[1], [2], [3]], 3, p) + np.log(p * (1 - p)))
     assert model.posterior.density.code == coin_model([1, 1, 0]).posterior.density.code
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs to choose its cores")
+def test_a_large_batch_does_not_hang_on_one_core(python):
+    output = python("""
+        import faulthandler, os
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        faulthandler.dump_traceback_later(120, exit=True)
+        import jax, jaxbayes, numpy as np
+        from jaxbayes.inference import host
+
+        each = jax.vmap(lambda x: host.call(float, (x,), (), ""))
+        total = jax.jit(lambda x: each(2 * x).sum())
+        print(sum(float(total(np.ones(20_000))) for _ in range(3)))
+    """)
+    assert float(output) == 120_000
 
 
 def test_a_gradient_method_says_why_it_cannot_run():

@@ -121,13 +121,15 @@ def _lkj_correction(variable: Any) -> Any:
 
     PyMC 5 gives it the wrong sign. Its value shows in the density of an identity matrix.
     """
-    if "Cov" not in type(variable.owner.op).__name__:
-        return 0.0
-    size, eta = variable.owner.inputs[1:3]
+    op, inputs = variable.owner.op, variable.owner.inputs
+    has_scales = "Cov" in type(op).__name__
+    size, eta = inputs[1:3] if has_scales else inputs[2:4]
     n = int(size.eval())
     k = np.arange(1, n)
     terms = k / 2 * np.log(np.pi) + pt.gammaln(eta + (n - 1 - k) / 2)
     log_constant = (n - 1) * pt.gammaln(eta + (n - 1) / 2) - terms.sum()
-    unit = pm.Exponential.dist(1.0, shape=n)
-    plain = variable.owner.op.rv_op(n, eta, unit)
+    if not has_scales:
+        identity = np.eye(n) if variable.ndim > 1 else np.zeros(n * (n - 1) // 2)
+        return log_constant - pm.logp(op.rv_op(n, eta), identity)
+    plain = op.rv_op(n, eta, pm.Exponential.dist(1.0, shape=n))
     return log_constant - (pm.logp(plain, np.eye(n)[np.tril_indices(n)]) + n)

@@ -174,6 +174,11 @@ def _by_evidence(
                 f"{name!r} must be a jb.Model or the result of jb.evidence, not "
                 f"{type(entry).__name__}. Results of jb.criteria compare only with each other."
             )
+    if len({getattr(entry, "method", "") == "embedded_bridge" for entry in models.values()}) > 1:
+        raise InputError(
+            "The embedded bridge gives only the ratio of its two evidences, so they cannot join "
+            "other models. Estimate each model's evidence instead."
+        )
     log_prior = _log_prior(prior, list(models))
     key = arrays.seed_key(seed)
     results = _embedded(key, models) if method == "embedded_bridge" else _each(seed, models, method)
@@ -232,7 +237,10 @@ def _each(seed: int, models: Mapping[str, Any], method: str) -> dict[str, Eviden
     results = dict(models)
     pending = [name for name, entry in models.items() if isinstance(entry, Model)]
     for name in pending:
-        estimators.choose(models[name], estimators.Options(method))
+        try:
+            estimators.choose(models[name], estimators.Options(method))
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
         starts.check_start(models[name], f"The log density of {name!r}")
     seeds = np.random.SeedSequence(seed).generate_state(len(pending))
     for name, own_seed in zip(pending, seeds, strict=True):

@@ -10,11 +10,28 @@ import jax
 import numpy as np
 
 from jaxbayes.core.errors import InputError, ReliabilityWarning, check_choice, check_count
-from jaxbayes.inference import arrays, host, pointwise, predictive, sampling, starts, tables
-from jaxbayes.inference.estimators.draws import as_positions, by_chain, check_interior, verdict
+from jaxbayes.core.program import is_traced
+from jaxbayes.inference import (
+    arrays,
+    estimators,
+    host,
+    pointwise,
+    predictive,
+    sampling,
+    starts,
+    tables,
+)
+from jaxbayes.inference.estimators.draws import (
+    by_chain,
+    can_fit_normal,
+    check_interior,
+    unconstrained,
+    verdict,
+)
 from jaxbayes.inference.model import Model
 from jaxbayes.inference.observed import Observed
 from jaxbayes.inference.predictive import CRITERIA, Figure, PlugIn, Pointwise
+from jaxbayes.inference.sources import Params
 from jaxbayes.inference.status import Status
 
 if TYPE_CHECKING:
@@ -24,6 +41,8 @@ _PARTS = ("mean_deviance", "p_loo", "p_waic", "p_d", "p_v")
 _NEEDS = {"dic": "plug_in", "p_d": "plug_in", "eaic": "num_parameters", "ebic": "num_parameters"}
 _MAX_P_WAIC = 0.4
 _MAX_CPO_K = 0.5
+# Draws are checked by a bridge to a normal, which overlaps too little in more dimensions.
+_MAX_CHECKED_DIMENSION = 200
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -115,7 +134,11 @@ def criteria(
     plug_in
         With an array: the log-likelihood at the posterior mean, or its terms, which DIC needs.
     """
-    arrays.refuse_tracing("criteria", "criteria", model, draws, seed)
+    if is_traced((model, draws, seed, jax.lax.neg(np.float32(0)))):
+        raise InputError(
+            "jb.criteria cannot run under jit or vmap. Use "
+            "jaxbayes.inference.predictive.criteria(log_likelihood) there."
+        )
     names = arrays.as_names(sites, "sites", "observed sites")
     if num_parameters is not None:
         check_count("num_parameters", num_parameters, least=0)
@@ -127,14 +150,27 @@ def criteria(
         raise InputError("plug_in goes with a log-likelihood array. A model gives its own.")
     program = pointwise.trace(model, names)
     model = starts.check_start(model)
-    if draws is None:
-        draws = sampling.posterior_draws(arrays.seed_key(seed), model)
-    else:
-        check_interior(model, as_positions(model, draws))
-    table = pointwise.of_model(program, by_chain(model, draws))
+    values, status = _posterior(arrays.seed_key(seed), model, draws)
+    table = pointwise.of_model(program, values)
     count = model.dimension if num_parameters is None else num_parameters
     # The model's record covers all of its observed sites, and no factor.
-    return _finish(table, count, verdict(draws), None if names else model.observed())
+    return _finish(table, count, status, None if names else model.observed())
+
+
+def _posterior(key: jax.Array, model: Model, draws: Any) -> tuple[Params, Status]:
+    """Constrained draws, given or new, and what is known to be wrong with them."""
+    if draws is None:
+        fit = sampling.posterior_draws(key, model)
+        return by_chain(model, fit), verdict(fit)
+    values, status = by_chain(model, draws), verdict(draws)
+    positions = unconstrained(model, values, draws)
+    check_interior(model, positions)
+    checkable = model.dimension <= _MAX_CHECKED_DIMENSION and can_fit_normal(*positions.shape)
+    if status is Status.OK and checkable:
+        bridge = estimators.estimate(key, model, estimators.Options("bridge_normal"), positions)
+        if Status(int(bridge.status)) in (Status.FOREIGN_DRAWS, Status.DRAWS_OUTSIDE_SUPPORT):
+            status = Status.FOREIGN_DRAWS
+    return values, status
 
 
 def _array_table(log_likelihood: Any, plug_in: Any) -> pointwise.Table:
@@ -166,7 +202,9 @@ def _finish(
     figures = {name: Figure(*map(float, found.figures[name])) for name in names}
     status = Status(int(found.status))
     messages = _explain(status, found.pointwise, table.num_draws)
-    if given is not Status.OK:
+    if given is Status.FOREIGN_DRAWS:
+        status, messages = given, (given.message, *messages)
+    elif given is not Status.OK:
         status = Status.UNRELIABLE_DRAWS
         messages = (f"{status.cause} {given.message}", *messages)
     notes = (*table.notes, *_cautions(figures, found.pointwise))

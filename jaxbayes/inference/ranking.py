@@ -30,7 +30,7 @@ class Ranking(tables.Tabular):
     def best(self) -> str:
         """The model with the smallest criterion."""
         values = {name: result[self.criterion].value for name, result in self.criteria.items()}
-        return min(values, key=lambda name: (math.isnan(values[name]), values[name]))
+        return min(values, key=lambda name: (not math.isfinite(values[name]), values[name]))
 
     @property
     def reliable(self) -> bool:
@@ -41,7 +41,7 @@ class Ranking(tables.Tabular):
     def warnings(self) -> tuple[str, ...]:
         """Each model's warnings, and any difference between their data."""
         results = self.criteria.items()
-        own = (f"{name}: {text}" for name, result in results for text in result.warnings)
+        own = (f"{name}: {text}" for name, result in results for text in self._faults(result))
         return (*own, *observed.mismatch({name: result.observed for name, result in results}))
 
     def difference(self, first: str, second: str, criterion: str | None = None) -> Figure:
@@ -64,7 +64,8 @@ class Ranking(tables.Tabular):
         for name, result in self.criteria.items():
             value, mcse, se = self.difference(name, self.best)
             behind = {"difference": value, "difference_mcse": mcse, "difference_se": se}
-            rows[name] = result[self.criterion]._asdict() | behind | {"reliable": result.reliable}
+            reliable = {"reliable": not self._faults(result)}
+            rows[name] = result[self.criterion]._asdict() | behind | reliable
         table = tables.from_rows(rows)
         if observed.mismatch({name: result.observed for name, result in self.criteria.items()}):
             table["reliable"] = False
@@ -79,6 +80,12 @@ class Ranking(tables.Tabular):
         errors = table["difference_se"].fillna(table["difference_mcse"])
         label = f"{self.criterion} less the smallest (± 2 se)"
         return plots.bars(table["difference"], errors, table["reliable"], label, ax)
+
+    def _faults(self, result: Criteria) -> tuple[str, ...]:
+        value = result[self.criterion].value
+        if result.warnings or math.isfinite(value):
+            return result.warnings
+        return (f"Its {self.criterion} is {value}. Rank by another criterion.",)
 
     def _remarks(self) -> tuple[str, ...]:
         notes = (f"{name}: {text}" for name, each in self.criteria.items() for text in each.notes)

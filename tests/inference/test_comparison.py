@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -81,6 +83,7 @@ def test_names_stay_plain_text_in_a_plot_and_a_notebook():
         ({"a": result(0, 1), "b": -3.0}, {}, "'b' must be"),
         ({"a": result(0, 1), "b": result(0, 1)}, {"prior": {"a": 1}}, "positive weight"),
         ({"a": result(0, 1), "b": result(0, 1)}, {"method": "embedded_bridge"}, "two jb.Model"),
+        ({"a": result(0, 1), "b": replace(result(0, 1), method="embedded_bridge")}, {}, "ratio"),
     ],
 )
 def test_bad_input_is_named(models, options, message):

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import signal, special, stats
 
 import jaxbayes as jb
-from jaxbayes.inference import pointwise, predictive
+from jaxbayes.inference import criteria, pointwise, predictive
 
 # y ~ Normal(mu, 1) and mu ~ Normal(0, 1), so every criterion has a closed form.
 Y = np.random.default_rng(0).normal(0.5, 1, 20)
@@ -50,15 +50,32 @@ def numpyro_mean(y, mask=True):
         numpyro.sample("y", dist.Normal(mu), obs=y)
 
 
+MODEL = jb.Model.from_numpyro(numpyro_mean, Y)
+
+
 def test_criteria_match_closed_forms_and_errors_match_the_spread_over_seeds():
-    model = jb.Model.from_numpyro(numpyro_mean, Y)
-    results = [jb.criteria(model, {"mu": chains(seed)}) for seed in range(100)]
+    results = [jb.criteria(MODEL, {"mu": chains(seed)}) for seed in range(100)]
     assert "nothing" in results[0].notes[0]
     for name, expected in exact().items():
         values, errors, _ = np.transpose([result[name] for result in results])
         assert abs(values.mean() - expected) < 4 * values.std() / 10 < 0.1, name
         assert 0.75 < errors.mean() / values.std() < 1.33, name
     assert_allclose(results[0].lpml.value, results[0].pointwise.log_cpo.sum())
+
+
+def test_draws_of_another_posterior_are_marked():
+    with pytest.warns(jb.ReliabilityWarning, match="do not follow this model"):
+        assert jb.criteria(MODEL, {"mu": chains(0) + 0.2}).status is jb.Status.FOREIGN_DRAWS
+
+
+def test_a_model_may_have_more_parameters_than_there_are_draws():
+    def wide(y):
+        numpyro.sample("effects", dist.Normal(np.zeros(600)))
+        numpyro_mean(y)
+
+    draws = {"mu": chains(0), "effects": np.random.default_rng(0).normal(size=(2, 500, 600))}
+    result = jb.criteria(jb.Model.from_numpyro(wide, Y), draws)
+    assert_allclose(result["loo"], jb.criteria(MODEL, draws)["loo"])
 
 
 def test_smoothing_matches_arviz_and_an_outlier_is_named():
@@ -86,6 +103,7 @@ def test_every_source_and_block_size_gives_the_same_figures(monkeypatch):
     expected = jb.criteria(terms(mu), plug_in=plug_in, num_parameters=1)
     monkeypatch.setattr(pointwise, "_BLOCK_ELEMENTS", 25_000)
     monkeypatch.setattr(pointwise, "_CHUNK_ELEMENTS", 20_000)
+    monkeypatch.setattr(criteria, "_MAX_CHECKED_DIMENSION", 0)
     mask = np.arange(79) % 4 == 0
     masked = jb.Model.from_numpyro(numpyro_mean, np.repeat(Y, 4)[:79], mask)
     plain = jb.Model(
@@ -106,6 +124,8 @@ def test_the_pure_twin_runs_under_vmap_and_flags_bad_terms():
     assert [jb.Status(code).name for code in found.status.tolist()] == expected
     assert_allclose(found.figures["loo"].value[0], jb.criteria(stack[0])["loo"].value)
     assert_allclose(np.array(found.figures["waic"])[:, 3], [2 * N, 0, 0], atol=1e-12)
+    with pytest.raises(jb.InputError, match=r"predictive\.criteria"):
+        jax.vmap(jb.criteria)(stack)
 
 
 def test_differences_are_paired():
@@ -121,6 +141,16 @@ def test_differences_are_paired():
         jb.compare({"far": far, "near": near}, criterion="dic")
 
 
+def test_a_ranking_by_a_criterion_that_is_not_finite_is_marked():
+    values = terms(chains(4))
+    results = {name: jb.criteria(values, plug_in=x) for name, x in [("a", -np.inf), ("b", -30.0)]}
+    with pytest.warns(jb.ReliabilityWarning, match="a: Its dic is -inf"):
+        ranking = jb.compare(results, criterion="dic")
+    assert ranking.best == "b"
+    assert ranking.summary()["reliable"].tolist() == [False, True]
+    assert jb.compare(results).reliable
+
+
 @pytest.mark.parametrize(
     ("arguments", "options", "message"),
     [
@@ -129,7 +159,7 @@ def test_differences_are_paired():
         ((np.zeros((100, 3)),), {"plug_in": np.zeros(2)}, r"shape \(3,\)"),
         ((np.zeros((100, 3)), {}), {}, "go with a jb.Model"),
         ((jb.Model(lambda params: 0.0, {"x": 0.0}),), {}, "pointwise="),
-        ((jb.Model.from_numpyro(numpyro_mean, Y),), {"sites": "yy"}, "Did you mean 'y'"),
+        ((MODEL,), {"sites": "yy"}, "Did you mean 'y'"),
     ],
 )
 def test_bad_input_is_named(arguments, options, message):

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from numpyro.distributions import constraints
 
 import jaxbayes as jb
-from jaxbayes.inference.estimators.draws import as_positions, check_interior, verdict
+from jaxbayes.inference.estimators.draws import as_positions, by_chain, check_interior, verdict
 
 MODEL = jb.Model(
     lambda params: 0.0,
@@ -54,6 +54,14 @@ def test_a_numpyro_mcmc_gives_its_draws_and_its_divergences():
     for given in (mcmc, pd.DataFrame(samples)):
         assert_allclose(as_positions(model, given)[0, :, 0], np.log(samples["s"]))
     assert verdict(mcmc) is jb.Status.DIVERGENCES
+
+
+def test_swapped_axes_are_refused_and_many_short_chains_are_not():
+    model = jb.Model(lambda params: 0.0, {"x": 0.0})
+    walks = np.random.default_rng(0).normal(size=(200, 10))
+    assert by_chain(model, {"x": walks.cumsum(axis=1)})["x"].shape == (200, 10)
+    with pytest.raises(jb.InputError, match="swapaxes"):
+        by_chain(model, {"x": walks.cumsum(axis=0)})
 
 
 def test_float32_draws_keep_a_tiny_element_of_a_simplex():

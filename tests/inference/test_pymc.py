@@ -64,6 +64,10 @@ def covariance():
     pm.LKJCholeskyCov("chol", n=2, eta=3, sd_dist=sd, compute_corr=False)
 
 
+def correlation():
+    pm.LKJCorr("r", n=2, eta=3)
+
+
 CLOSED_FORMS = {
     dirichlet: stats.dirichlet_multinomial.logpmf(COUNTS, [1, 2, 3], 8),
     ordered_pair: 0.0,
@@ -71,6 +75,7 @@ CLOSED_FORMS = {
     zero_sum: stats.multivariate_normal(cov=5 * np.eye(3) - 4 / 3).logpdf(Y),
     bounded_by_another: bounded_exact(),
     covariance: 0.0,
+    correlation: 0.0,
     lambda: pm.VonMises("angle", 1.0, 2.0): 0.0,
 }
 
@@ -79,10 +84,19 @@ CLOSED_FORMS = {
 def test_the_density_integrates_to_the_closed_form(define):
     model = build(define)
     assert not model.improper
-    assert_allclose(log_mass(model, 3.7, 101), CLOSED_FORMS[define], atol=1e-5)
+    assert_allclose(
+        log_mass(model, 3.7, 101 if model.dimension < 3 else 61), CLOSED_FORMS[define], atol=1e-5
+    )
     position = np.linspace(-0.5, 0.7, model.dimension)
     round_trip = jax.jit(lambda position: model.unconstrain(model.constrain(position)))
     assert_allclose(round_trip(position), position, atol=1e-12)
+
+
+def test_correlations_that_make_no_matrix_have_zero_density():
+    log_density = jax.jit(build(lambda: pm.LKJCorr("r", n=3, eta=1)).log_density)
+    # The 3 by 3 correlation matrices fill a volume of pi^2 / 2, and each Jacobian is 1 / 2.
+    assert_allclose(log_density(np.zeros(3)), np.log(2 / np.pi**2 / 8))
+    assert log_density(np.full(3, -3.0)) == -math.inf
 
 
 @pytest.fixture(scope="module")
@@ -128,6 +142,8 @@ def test_priors_without_a_known_mass_are_named():
     assert "'unequal' is ordered" in model.prior_problem
     with pytest.raises(jb.InputError, match="'flat'"):
         jb.evidence(model)
+    with pytest.raises(jb.InputError, match=r"^vague: .*'flat'"):
+        jb.compare({"vague": model, "other": model})
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import numpy as np
 from jax import Array
 
 from jaxbayes.core.errors import InputError
-from jaxbayes.core.program import Bound, Program
+from jaxbayes.core.program import Bound, Program, is_traced
 from jaxbayes.inference import arrays
 from jaxbayes.inference.model import Model
 from jaxbayes.inference.sources import Params
@@ -20,6 +20,9 @@ from jaxbayes_kernels.batching import chunked
 # How far a draw may lie off its constraint, relative to its largest element. This allows for
 # float32, and for the six digits of a text file.
 _TOLERANCE = 1e-4
+# Between this many independent chains, this correlation is five standard errors from zero.
+_MANY_CHAINS = 100
+_MAX_CHAIN_CORRELATION = 0.5
 
 
 def as_positions(model: Model, draws: Any) -> Array:
@@ -30,6 +33,22 @@ def as_positions(model: Model, draws: Any) -> Array:
     strictly inside its constraint gets coordinates that are not finite: see `check_interior`.
     """
     values = by_chain(model, draws)
+    num_chains, num_draws = next(iter(values.values())).shape[:2]
+    if not can_fit_normal(num_chains, num_draws, model.dimension):
+        raise InputError(
+            f"{num_chains} chains of {num_draws} draws are too few. There must be more than "
+            f"{2 * model.dimension} in all, twice the parameters; a few thousand is usual."
+        )
+    return unconstrained(model, values, draws)
+
+
+def can_fit_normal(num_chains: int, num_draws: int, dimension: int) -> bool:
+    """Whether half of these draws can give a covariance of full rank."""
+    return num_chains * (num_draws // 2) > dimension
+
+
+def unconstrained(model: Model, values: Params, draws: Any) -> Array:
+    """The positions of ``values``, which `by_chain` took from ``draws``."""
     leading = next(iter(values.values())).shape[:2]
     # A fit also holds its unconstrained draws, which survive being rounded onto a boundary.
     kept = getattr(draws, "positions", None)
@@ -83,12 +102,27 @@ def by_chain(model: Model, draws: Any) -> Params:
     if len(set(counts.values())) > 1:
         raise InputError(f"Every parameter needs the same (chain, draw) shape, but got {counts}.")
     num_chains, num_draws = next(iter(counts.values()))
-    if num_draws < 8 or num_chains * (num_draws // 2) <= model.dimension:
+    if num_draws < 8:
         raise InputError(
-            f"{num_chains} chains of {num_draws} draws are too few. Each chain needs 8, and "
-            f"there must be more than {2 * model.dimension} in all; a few thousand is usual."
+            f"{num_chains} chains of {num_draws} draws are too few. Each chain needs 8, and the "
+            "axes must be (chain, draw, ...); a few thousand draws in all is usual."
         )
+    if num_chains >= max(num_draws, _MANY_CHAINS) and not is_traced(values):
+        _check_chains_independent(values)
     return values
+
+
+def _check_chains_independent(values: Params) -> None:
+    """Refuse swapped axes, which would hide the autocorrelation and so shrink every error."""
+    first = np.hstack([np.reshape(value[:, 0], (len(value), -1)) for value in values.values()])
+    first = first[:, np.isfinite(first).all(axis=0) & (first != first[0]).any(axis=0)]
+    centred = first - first.mean(axis=0)
+    correlations = np.sum(centred[1:] * centred[:-1], axis=0) / np.sum(centred**2, axis=0)
+    if correlations.size and np.median(correlations) > _MAX_CHAIN_CORRELATION:
+        raise InputError(
+            f"Each of the {len(first)} chains follows the one before it, so the axes look like "
+            "(draw, chain, ...), as emcee gives them. Swap them with .swapaxes(0, 1)."
+        )
 
 
 def _by_name(draws: Any) -> Any:

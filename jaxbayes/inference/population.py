@@ -11,7 +11,7 @@ from jax.typing import ArrayLike
 
 from jaxbayes.core.errors import InputError, ReliabilityWarning, check_choice
 from jaxbayes.core.text import with_error
-from jaxbayes.inference import arrays, starts
+from jaxbayes.inference import arrays, host, starts
 from jaxbayes.inference.estimators import population, weighted
 from jaxbayes.inference.gaussian import Gaussian
 from jaxbayes.inference.model import Model, check_model
@@ -46,6 +46,8 @@ class WeightedDraws:
         The weights' tail index. Above 0.5 their variance looks infinite.
     num_nan
         How many densities were NaN or +inf. Those points have no weight.
+    notes
+        Which priors leave the evidence undefined, if any do.
     """
 
     draws: dict[str, np.ndarray]
@@ -58,6 +60,7 @@ class WeightedDraws:
     num_nan: int
     status: Status
     method: str
+    notes: tuple[str, ...] = ()
 
     @property
     def reliable(self) -> bool:
@@ -102,7 +105,7 @@ class WeightedDraws:
             f"{self.log_weights.size} weighted draws, {self.ess:.0f} effective, "
             f"Pareto k {self.pareto_k:.2f}, {self.num_nan} NaN",
         ]
-        return "\n".join([*lines, *self.warnings])
+        return "\n".join([*lines, *self.notes, *self.warnings])
 
 
 def mamis(
@@ -178,11 +181,12 @@ def _run(pure_fn: Callable[..., Any], model: Model, seed: int, **options: Any) -
     arrays.refuse_tracing(method, method, model, seed, options)
     check_model(model)
     key = arrays.seed_key(seed)
-    starts.check_start(model)
-    fields = jax.device_get(pure_fn(key, model, **options))._asdict()
+    with host.clear_failures():
+        fields = jax.device_get(pure_fn(key, starts.check_start(model), **options))._asdict()
     fields |= {name: fields[name].item() for name in ("log_z", "se", "ess", "pareto_k", "num_nan")}
     fields |= {"status": Status(int(fields["status"])), "method": method}
-    result = WeightedDraws(**fields)
+    notes = (f"There is no log Z. {model.prior_problem}",) if model.improper else ()
+    result = WeightedDraws(**fields, notes=notes)
     if not result.reliable:
         message = " ".join(["Unreliable weighted draws.", *result.warnings])
         warnings.warn(message, ReliabilityWarning, stacklevel=3)

@@ -6,11 +6,14 @@ from pathlib import Path
 import jax
 import jax.numpy as jnp
 import numpy as np
+import numpyro
 import numpyro.distributions as dist
 import pytest
 from scipy import special, stats
 
 import jaxbayes as jb
+from jaxbayes.inference import starts
+from jaxbayes.inference.estimators import population
 from jaxbayes.inference.estimators.mamis import replacement
 from jaxbayes.inference.estimators.pmc import multinomial
 from jaxbayes_kernels import spherical
@@ -213,6 +216,22 @@ def test_the_defaults_need_no_tuning_in_any_units():
         assert "UNRELIABLE" in repr(jb.pmc(model, scales=0.05))
     with pytest.raises(jb.InputError, match="must begin with the axes"):
         result.expectation(np.ones(3))
+
+
+def test_the_outer_function_uses_the_checked_start_and_explains_a_missing_evidence(monkeypatch):
+    def flat():
+        numpyro.sample("level", dist.ImproperUniform(dist.constraints.real, (), ()))
+
+    seen, result = [], jax.tree.map(lambda leaf: leaf[0], runs("pmc")[0])
+
+    def pmc(key, model, **options):
+        seen.append(model)
+        return result._replace(status=np.int32(jb.Status.OK))
+
+    monkeypatch.setattr(starts, "check_start", lambda model: MODEL)
+    monkeypatch.setattr(population, "pmc", pmc)
+    assert "no log Z. The prior on 'level' is improper" in repr(jb.pmc(jb.Model.from_numpyro(flat)))
+    assert seen == [MODEL]
 
 
 @pytest.mark.parametrize(

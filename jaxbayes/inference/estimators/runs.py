@@ -63,7 +63,7 @@ class Health(NamedTuple):
 
 def run_size(model: Model, options: Options) -> int:
     """The number of particles in each run."""
-    least = max(512, 16 * model.dimension)
+    least = NUM_COUNTED * _least_size(model.dimension)
     num_draws = options.num_draws or max(4096, 4 * least)
     if num_draws < least:
         raise InputError(
@@ -71,6 +71,11 @@ def run_size(model: Model, options: Options) -> int:
             f"num_draws must be at least {least} for this model, not {num_draws}."
         )
     return -(-num_draws // NUM_COUNTED)
+
+
+def _least_size(dimension: int) -> int:
+    """The distinct points that each run needs, for the pilots to fit a covariance."""
+    return max(16, -(-dimension // 2))
 
 
 def pilots(tree: Any) -> Any:
@@ -85,7 +90,7 @@ def evaluator(split: Split) -> Callable[[Array], Particles]:
 
 
 def start(key: Array, split: Split, size: int) -> Start:
-    """Draw from the prior in rounds, until every run is full of points of positive density."""
+    """Draw from the prior until every run is full of points of positive density, or rounds end."""
     draw, evaluate_fn, total = split.draw.bind(), evaluator(split), NUM_RUNS * size
 
     def sample(number: Array) -> Particles:
@@ -109,17 +114,20 @@ def start(key: Array, split: Split, size: int) -> Start:
         one_round,
         (zero, zero, empty, jnp.zeros(2, bool)),
     )
-    kept = kept.take(jnp.arange(total) % jnp.maximum(found, 1))
-    ends = jnp.stack([kept.position.min(axis=0), kept.position.max(axis=0)])
-    piled = jnp.sum(kept.position == ends[:, None], axis=1).max()
+    # Runs that are short of points repeat their own, and so stay independent of each other.
+    distinct = jnp.clip(found // NUM_RUNS, 1, size)
+    slots = jnp.arange(NUM_RUNS)[:, None] + NUM_RUNS * (jnp.arange(size) % distinct)
+    kept = kept.take(slots % jnp.maximum(found, 1))
+    ends = jnp.stack([kept.position.min(axis=(0, 1)), kept.position.max(axis=(0, 1))])
+    piled = jnp.sum(kept.position == ends[:, None, None], axis=(1, 2)).max()
     status = first_failure(
         (~saw_nan, Status.NAN_DENSITY),
-        (found >= total, Status.POOR_OVERLAP),
+        (distinct >= _least_size(kept.position.shape[-1]), Status.POOR_OVERLAP),
         (~lost & (piled <= _MAX_PILED_SHARE * total), Status.DRAWS_OUTSIDE_SUPPORT),
     )
-    share = found / num_rounds / total
-    mass = Mean(jnp.log(share), (1 - share) / found, status, jnp.array(-jnp.inf))
-    return Start(jax.tree.map(lambda x: x.reshape(NUM_RUNS, size, *x.shape[1:]), kept), mass)
+    tried = num_rounds.astype(float) * total
+    variance = (tried - found) / tried / found
+    return Start(kept, Mean(jnp.log(found / tried), variance, status, jnp.array(-jnp.inf)))
 
 
 def combine(log_z: Array, mass: Mean, health: Health, *checks: tuple[Array, Any]) -> Estimate:
@@ -129,7 +137,8 @@ def combine(log_z: Array, mass: Mean, health: Health, *checks: tuple[Array, Any]
     status = first_failure(
         (~health.saw_nan, Status.NAN_DENSITY),
         *checks,
-        ((health.memory <= _MAX_MEMORY) & (variance <= _MAX_RUN_VARIANCE), Status.POOR_MIXING),
+        (health.memory <= _MAX_MEMORY, Status.POOR_MIXING),
+        (variance <= _MAX_RUN_VARIANCE, Status.FEW_EFFECTIVE_DRAWS),
     )
     mean = Mean(log_mean, variance / NUM_COUNTED, status, jnp.array(jnp.nan))
     return estimate_from(mass.log_value + log_mean, mass, mean)

@@ -8,5 +8,6 @@ from jaxbayes.inference.estimators import embedded_bridge, evidence
 from jaxbayes.inference.estimators.population import mamis, pmc
 from jaxbayes.inference.laplace import laplace
 from jaxbayes.inference.samplers import sample
+from jaxbayes.inference.savage_dickey import pure_savage_dickey as savage_dickey
 
-__all__ = ["embedded_bridge", "evidence", "laplace", "mamis", "pmc", "sample"]
+__all__ = ["embedded_bridge", "evidence", "laplace", "mamis", "pmc", "sample", "savage_dickey"]

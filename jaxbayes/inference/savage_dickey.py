@@ -12,13 +12,14 @@ from jax import Array
 
 from jaxbayes.core.errors import InputError, ReliabilityWarning, check_choice
 from jaxbayes.core.program import Program
-from jaxbayes.inference import arrays, estimators, prior, starts
-from jaxbayes.inference.comparison import BayesFactor
+from jaxbayes.inference import arrays, estimators, host, prior, starts
+from jaxbayes.inference.derivatives import derivative_problem
 from jaxbayes.inference.estimators import PureBayesFactor
-from jaxbayes.inference.estimators.base import Estimate, estimate_from
+from jaxbayes.inference.estimators.base import Estimate, Options, estimate_from
 from jaxbayes.inference.estimators.draws import as_positions, check_interior, verdict
 from jaxbayes.inference.model import Model
 from jaxbayes.inference.ordinate import log_ordinate
+from jaxbayes.inference.ratios import BayesFactor
 from jaxbayes.inference.sampling import posterior_draws
 from jaxbayes.inference.status import Status
 
@@ -56,24 +57,11 @@ def savage_dickey(
         Posterior draws, as for `evidence`. Without them the default sampler runs.
     """
     arrays.refuse_tracing("savage_dickey", "savage_dickey", model, null, draws, seed)
-    sample_key, key = jax.random.split(arrays.seed_key(seed))
+    key = arrays.seed_key(seed)
     _check(model)
-    model = starts.check_start(model)
-    located = _locate(model, null)
-    for name, holds in located.holds.items():
-        if not holds:
-            raise InputError(
-                f"null[{name!r}] must lie strictly inside its support, which must not depend on "
-                "anything left free. Estimate each model's evidence, and use jb.compare."
-            )
-    if draws is None:
-        draws = posterior_draws(sample_key, model)
-        positions = jnp.asarray(draws.positions)
-    else:
-        positions = as_positions(model, draws)
-        check_interior(model, positions)
-    result = jax.device_get(_estimate(key, model, positions, located))
-    status, of_draws = Status(int(result.status)), verdict(draws)
+    with host.clear_failures():
+        result, of_draws = _run(key, starts.check_start(model), null, draws)
+    status = Status(int(result.status))
     messages: tuple[str, ...] = () if status is Status.OK else (status.message,)
     if of_draws is not Status.OK:
         messages = (f"{Status.UNRELIABLE_DRAWS.cause} {of_draws.message}", *messages)
@@ -95,6 +83,40 @@ def pure_savage_dickey(
     result = _estimate(key, model, positions, located)
     result = result.requiring(check, (holds, Status.FAR_FROM_NULL))
     return PureBayesFactor(result.log_z, result.se, result.status)
+
+
+def _run(key: Array, model: Model, null: Mapping[str, Any], draws: Any) -> tuple[Estimate, Status]:
+    """The estimate, and the verdict on its draws."""
+    located = _locate(model, null)
+    for name, holds in located.holds.items():
+        if not holds:
+            raise InputError(
+                f"null[{name!r}] must lie strictly inside its support, which must not depend on "
+                "anything left free. Estimate each model's evidence, and use jb.compare."
+            )
+    draws_key, key = jax.random.split(key)
+    positions, of_draws = _posterior(draws_key, model, draws)
+    result = _estimate(key, model, positions, located)
+    if draws is not None:
+        # The bridge sets the draws against the density.
+        bridge = estimators.estimate(draws_key, model, Options("bridge"), positions)
+        own = bridge.status != Status.FOREIGN_DRAWS.value
+        result = result.requiring((own, Status.FOREIGN_DRAWS))
+    return jax.device_get(result), of_draws
+
+
+def _posterior(key: Array, model: Model, draws: Any) -> tuple[Array, Status]:
+    if draws is not None:
+        positions = as_positions(model, draws)
+        check_interior(model, positions)
+        return positions, verdict(draws)
+    if derivative_problem(model.posterior.density, 1):
+        raise InputError(
+            "This model has no derivative, so the default sampler cannot run. "
+            "Pass posterior draws from any sampler as draws=."
+        )
+    fit = posterior_draws(key, model)
+    return jnp.asarray(fit.positions), verdict(fit)
 
 
 def _check(model: Model) -> None:

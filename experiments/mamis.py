@@ -78,4 +78,6 @@ def analyse(key, start, *, target, sampler, epochs, move_scale, scale):
     }
     if target == "mixture":
         outputs["z_error"] = abs(jnp.expm1(result.log_z))
+        # The book's errors for Z are those of its reciprocal: see docs/reproductions.md.
+        outputs["reciprocal_error"] = abs(jnp.expm1(-result.log_z))
     return outputs | {"reliable": result.reliable}

@@ -35,8 +35,12 @@ def test_json_is_one_document_whatever_the_study_prints(command, study):
 
 
 def test_list_names_the_bundled_studies(command):
-    assert "pima-evidence" in command("list")[1]
-    assert "Table 14.1" in json.loads(command("list", "--json")[1])["studies"][0]["title"]
+    studies = json.loads(command("list", "--json")[1])["studies"]
+    titles = {entry["name"]: entry["title"] for entry in studies}
+    assert "Table 14.1" in titles["pima-evidence"]
+    assert "MAMIS" in titles["mamis"]
+    text = command("list")[1]
+    assert all(name in text for name in titles)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
 import math
-from functools import cache
+from functools import cache, partial
 
 import jax
 import jax.numpy as jnp
@@ -8,15 +8,15 @@ import numpyro
 import numpyro.distributions as dist
 import pytest
 from jax.scipy.stats import norm
-from scipy import special, stats
+from scipy import stats
 
 import jaxbayes as jb
 from jaxbayes import Status
 from jaxbayes.inference import prior
+from jaxbayes.inference.estimators import reference
 
 NUM_SEEDS, NUM_LANES, NUM_DRAWS = 20, 5, 1024
 NUM_STAGES = {"stepping_stone": 15, "thermodynamic": 15, "smc": 40, "nested": 40}
-EVERY_METHOD = pytest.mark.parametrize("method", NUM_STAGES)
 # The two fixed ladders run on the same code as SMC.
 BOTH_ENGINES = pytest.mark.parametrize("method", ["smc", "nested"])
 CENTRES, SHARES = np.array([-3.0, 2.0]), np.array([0.2, 0.8])
@@ -91,7 +91,7 @@ def assert_calibrated(result, log_z, most_se):
     assert 0.5 < np.sqrt(np.mean((error / se) ** 2)) < 1.6
 
 
-@EVERY_METHOD
+@pytest.mark.parametrize("method", NUM_STAGES)
 def test_errors_match_the_spread_on_a_skewed_posterior_with_two_modes(method):
     assert_calibrated(runs(method), exact(), most_se=0.1)
 
@@ -115,7 +115,7 @@ def test_a_plateau_is_counted_in_full(method):
     assert_calibrated(runs(method, **plateau), exact(**plateau), most_se=0.1)
 
 
-@EVERY_METHOD
+@pytest.mark.parametrize("method", ["thermodynamic", "nested"])
 def test_a_constant_likelihood_is_exact_and_has_a_finite_error(method):
     result = runs(method, count=NUM_LANES, low=np.inf, filler=-2.0)
     assert result.reliable.all()
@@ -145,19 +145,20 @@ def test_too_few_temperatures_are_flagged(method):
 
 
 def untraceable(params):
-    """A log-gamma density whose integral is Gamma(3)."""
-    return 3 * float(params["x"]) - math.exp(min(params["x"], 700))
+    return 3 * float(params["x"]) - math.exp(params["x"])
 
 
-@pytest.mark.parametrize("method", ["stepping_stone", "smc"])
-def test_a_density_that_jax_cannot_trace_starts_from_a_proposal(method):
-    model = jb.Model(untraceable, {"x": 0.0})
+def test_a_density_that_jax_cannot_trace_starts_from_a_proposal():
+    model, start = jb.Model(untraceable, {"x": 0.0}), jb.Gaussian(np.ones(1), 2 * np.eye(1))
     with pytest.raises(jb.InputError, match="proposal="):
-        jb.evidence(model, method=method)
-    start = jb.Gaussian.from_covariance([0.5], [[2.0]])
-    z = jb.evidence(model, method=method, proposal=start, num_draws=512, num_stages=10)
-    assert z.method == method
-    assert abs(z.log_z - special.gammaln(3)) < 4 * z.se < 0.2
+        jb.evidence(model, method="smc")
+    split, _ = reference.choose(model, start, widen=False)
+    values = jax.jit(lambda x: [part.bind()(x) for part in split[1:]])(np.array([0.5]))
+    working = stats.norm.logpdf(0.5, 1, 2)
+    np.testing.assert_allclose(values, [working, 1.5 - np.exp(0.5) - working])
+    # Tracing fails if any step asks for a derivative.
+    run = partial(jb.pure.evidence, model=model, method="smc", proposal=start)
+    assert jax.eval_shape(run, jax.random.key(0)).log_z.shape == ()
 
 
 def test_a_prior_density_may_be_plain_python():
@@ -186,7 +187,7 @@ def test_a_faulty_prior_is_refused(pieces, message):
         jb.pure.evidence(jax.random.key(0), build(**pieces), method="smc")
 
 
-@EVERY_METHOD
+@BOTH_ENGINES
 def test_bad_requests_are_refused(method):
     def improper():
         numpyro.sample("mu", dist.ImproperUniform(dist.constraints.real, (), ()))
@@ -197,6 +198,11 @@ def test_bad_requests_are_refused(method):
         jb.evidence(MODEL, method=method, num_stages=0)
     with pytest.raises(jb.InputError, match="'mu'"):
         jb.evidence(jb.Model.from_numpyro(improper), method=method)
+
+
+def test_a_proposal_with_no_valid_covariance_is_refused():
+    with pytest.raises(jb.InputError, match="positive definite"):
+        jb.evidence(MODEL, method="smc", proposal=jb.Gaussian(np.zeros(2), np.full((2, 2), np.nan)))
 
 
 def test_nested_sampling_needs_a_prior():

@@ -9,7 +9,7 @@ from jax import Array
 
 from jaxbayes.core.errors import InputError
 from jaxbayes.core.program import Program
-from jaxbayes.inference import laplace, prior
+from jaxbayes.inference import arrays, laplace, prior
 from jaxbayes.inference.estimators import runs
 from jaxbayes.inference.estimators.base import Options
 from jaxbayes.inference.gaussian import Gaussian
@@ -24,6 +24,8 @@ _WIDENING = 3.0
 def check(model: Model, options: Options) -> None:
     """Refuse a model with nowhere to start from, or too few particles."""
     runs.run_size(model, options)
+    if not all(map(arrays.all_finite, options.proposal or ())):
+        raise InputError("The proposal needs a finite mean and a positive definite covariance.")
     if options.proposal is None and not (
         model.source.has_prior or laplace.applies(model.posterior)
     ):

@@ -4,7 +4,7 @@ VENV ?= .venv
 PIP_ARGS ?=
 BIN := $(VENV)/bin
 
-.PHONY: run test lint format bench clean
+.PHONY: run test lint format bench calibrate clean
 
 run: $(VENV)/.installed
 	$(BIN)/jaxbayes reproduce pima-evidence
@@ -23,7 +23,11 @@ format: $(VENV)/.installed-dev
 	$(BIN)/ruff format .
 
 bench: $(VENV)/.installed-dev
+	$(BIN)/python -m pip install --quiet --editable '.[bench]' $(PIP_ARGS)
 	$(BIN)/python -m benchmarks $(TARGETS)
+
+calibrate: $(VENV)/.installed
+	$(BIN)/python -m benchmarks.calibration
 
 clean:
 	rm -rf $(VENV) dist .mypy_cache .pytest_cache .ruff_cache

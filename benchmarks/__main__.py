@@ -1,4 +1,4 @@
-"""``python -m benchmarks [S1 S2 S4]``: print the table of speeds, as Markdown."""
+"""``python -m benchmarks [S1 S2 ...]``: print the table of speeds, as Markdown."""
 
 import os
 import platform
@@ -6,10 +6,16 @@ import sys
 
 import jax
 
-from benchmarks import many_regressions, pima_evidence, probit_kernel
+from benchmarks import given_draws, hard_evidence, many_regressions, pima_evidence, probit_kernel
 from benchmarks.harness import Row, Timing
 
-TARGETS = {"S1": probit_kernel, "S2": pima_evidence, "S4": many_regressions}
+TARGETS = {
+    "S1": probit_kernel,
+    "S2": pima_evidence,
+    "S3": given_draws,
+    "S4": many_regressions,
+    "E1": hard_evidence,
+}
 
 
 def describe(timing: Timing) -> str:
@@ -18,8 +24,8 @@ def describe(timing: Timing) -> str:
 
 
 def line(row: Row) -> str:
-    name, peer = max(row.peers.items(), key=lambda item: item[1].speed)
-    ratio = row.ours.speed / peer.speed
+    name, peer = max(row.peers.items(), key=lambda item: getattr(item[1], row.compared))
+    ratio = getattr(row.ours, row.compared) / getattr(peer, row.compared)
     verdict = f"{row.goal}x, {'met' if ratio >= row.goal else 'MISSED'}"
     shown = f"{ratio:.1f}x" if ratio < 100 else f"{ratio:,.0f}x"
     cells = [row.target, row.job, shown, verdict, describe(row.ours), name, describe(peer)]

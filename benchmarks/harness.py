@@ -1,15 +1,19 @@
 """Timing one side of a benchmark in a fresh process, so that first calls and memory are its own."""
 
 import resource
+import shutil
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
+import numpy as np
 
 # A case builds its inputs, then returns a function from a repeat's number to its result, and
 # a function from all the results to their quality. Speed is quality over seconds.
@@ -24,7 +28,11 @@ class Timing(NamedTuple):
 
     @property
     def speed(self) -> float:
-        return self.quality / self.warm_seconds
+        return self.quality * self.rate
+
+    @property
+    def rate(self) -> float:
+        return 1 / self.warm_seconds
 
 
 class Row(NamedTuple):
@@ -33,6 +41,23 @@ class Row(NamedTuple):
     goal: float
     ours: Timing
     peers: dict[str, Timing]
+    compared: str = "speed"
+
+
+def precision(exact: float, estimates: Any) -> float:
+    """One over the mean squared error."""
+    return float(1 / np.mean((np.asarray(estimates) - exact) ** 2))
+
+
+def measure_in_r(exact: float, script: Path, *arguments: Any) -> Timing:
+    """Run a script that prints the seconds, the estimate and the megabytes of each repeat."""
+    if shutil.which("Rscript") is None:
+        raise SystemExit("This needs R. On Debian: apt install r-cran-{mcmcpack,bridgesampling}")
+    command = ["Rscript", str(script), *map(str, arguments)]
+    output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    seconds, estimates, megabytes = np.loadtxt(output.splitlines(), unpack=True)
+    warm = float(np.median(seconds[1:]))
+    return Timing(seconds[0], warm, megabytes.max(), precision(exact, estimates))
 
 
 def measure(repeats: int, build_fn: Callable[..., Case], *arguments: Any) -> Timing:

@@ -21,6 +21,7 @@ from jaxbayes.data import load
 from jaxbayes.methods.regression import probit_model
 
 SCHOOLS = np.array([[28.0, 8, -3, 7, -1, 1, 18, 12], [15, 10, 16, 11, 9, 11, 10, 18]])
+THREE_GROUPS = np.array([-6.3, -5.1, -4.4, -5.6, -0.4, 0.9, 0.2, 5.2, 6.6, 5.9])
 
 
 def log_integral(log_fn, low, high):
@@ -47,10 +48,14 @@ def counts(size, shape, rate):
     return jb.Model.from_numpyro(model), stats.nbinom.logpmf(y, shape, rate / (1 + rate)).sum()
 
 
-def regression(rows, units):
+def regression_data(rows, units):
     rng = np.random.default_rng(rows)
     X = (rng.normal(size=(rows, len(units))) + rng.normal(size=(rows, 1))) * units
-    y = X @ (rng.normal(size=len(units)) / units) + rng.normal(size=rows)
+    return X, X @ (rng.normal(size=len(units)) / units) + rng.normal(size=rows)
+
+
+def regression(rows, units):
+    X, y = regression_data(rows, units)
 
     def model():
         variance = numpyro.sample("variance", dist.InverseGamma(2.0, 2.0))
@@ -145,7 +150,7 @@ def two_modes(x):
 
 
 def label_switching():
-    y = np.array([-6.3, -5.1, -4.4, -5.6, -0.4, 0.9, 0.2, 5.2, 6.6, 5.9])
+    y = THREE_GROUPS
 
     def model():
         shares = numpyro.sample("shares", dist.Dirichlet(np.full(3, 2.0)))

@@ -92,7 +92,8 @@ def list_studies(as_json: AsJson = False) -> None:
     if as_json:
         print(_dumps({"studies": [{"name": name, "title": titles[name]} for name in titles]}))
     else:
-        print("\n".join(f"{name:<20}{title}" for name, title in titles.items()))
+        width = max(map(len, titles))
+        print("\n".join(f"{name:<{width}}  {title}" for name, title in titles.items()))
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from jaxbayes.core.errors import InputError, ReliabilityWarning, check_count
 from jaxbayes.core.text import with_error
-from jaxbayes.inference import arrays, automatic, estimators, starts
+from jaxbayes.inference import arrays, automatic, estimators, host, starts
 from jaxbayes.inference.estimators import reciprocal
 from jaxbayes.inference.estimators.base import Estimate, Options
 from jaxbayes.inference.estimators.draws import as_positions, check_interior, verdict
@@ -115,9 +115,10 @@ def evidence(
     key = arrays.seed_key(seed)
     options = Options(method, num_draws, num_stages, proposal, truncate)
     check_request(model, options, draws, target_se, max_runs)
-    model = starts.check_start(model)
-    given = None if draws is None else (_positions(model, draws), verdict(draws))
-    finding = automatic.find(key, model, options, given, target_se, max_runs)
+    with host.clear_failures():
+        model = starts.check_start(model)
+        given = None if draws is None else (_positions(model, draws), verdict(draws))
+        finding = automatic.find(key, model, options, given, target_se, max_runs)
     return _warned(Evidence.of(*finding[:3], model.observed()))
 
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 import jax
@@ -12,7 +12,7 @@ from jax import Array
 from jaxbayes.core import jaxprs
 from jaxbayes.core.devices import Workers, block_width, jit_block, map_lanes, run_block
 from jaxbayes.core.errors import InputError, ReliabilityWarning
-from jaxbayes.inference import arrays, automatic, estimators, stacks, starts
+from jaxbayes.inference import arrays, automatic, estimators, host, stacks, starts
 from jaxbayes.inference.automatic.ladder import DOUBTFUL_QMC_SE
 from jaxbayes.inference.estimators.base import Estimate, Options
 from jaxbayes.inference.evidence import MAX_RUNS, Evidence, check_request
@@ -93,36 +93,28 @@ def evidence_many(
     check_request(model, options, None, target_se, max_runs)
     fast = estimators.choose(model, options)
 
-    def redo(number: int) -> automatic.Finding:
-        own = starts.check_start(model.with_data(stacks.take(datasets, number)))
+    def redo(number: int) -> Evidence:
+        try:
+            own = starts.check_start(model.with_data(stacks.take(datasets, number)))
+        except InputError as error:
+            return Evidence(np.nan, np.nan, Status.NOT_FINITE, method, np.nan, (), (str(error),))
         own_key = jax.random.fold_in(jax.random.fold_in(key, number), 1)
-        # What would make more estimates also holds this data set's draws.
-        return automatic.find(own_key, own, options, None, target_se, max_runs)._replace(
-            more=iter(())
-        )
+        return Evidence.of(*automatic.find(own_key, own, options, None, target_se, max_runs)[:3])
 
-    with Workers(devices) as workers:
-        stacks.refuse_first(
-            model, datasets, ~stacks.probe(model, datasets, workers).indexes_in_bounds
-        )
-        missing = np.full(count, np.nan)
-        fields = [missing.copy(), missing.copy(), np.full(count, Status.NOT_FINITE), missing.copy()]
-        pending = np.ones(count, bool)
+    with host.clear_failures(), Workers(devices) as workers:
+        in_bounds = stacks.probe(model, datasets, workers).indexes_in_bounds
+        stacks.refuse_first(model, datasets, ~in_bounds)
+        first: Any = Estimate(*np.full((4, count), np.nan))
         if method != "auto" or fast.method == "qmc":
-            fields = list(_in_blocks(workers, key, model, fast, datasets, count)[:4])
-            pending = _falls_short(Estimate(*fields), options, target_se)
-        results = Evidences(
-            *fields[:3], np.full(count, fast.method, object), fields[3], [()] * count
-        )
-        futures = {int(n): workers.submit(n, redo, n) for n in np.flatnonzero(pending)}
-        for number, future in futures.items():
-            try:
-                estimate, results.method[number], results.notes[number], _ = future.result()
-            except InputError as error:
-                estimate = Estimate(np.nan, np.nan, Status.NOT_FINITE, np.nan)  # type: ignore[arg-type]
-                results.notes[number] = (str(error),)
-            for field, value in zip(fields, estimate, strict=False):
-                field[number] = value
+            first = _in_blocks(workers, key, model, fast, datasets, count)
+        status = np.nan_to_num(first.status).astype(int)
+        methods = np.full(count, fast.method, object)
+        results = Evidences(first.log_z, first.se, status, methods, first.pareto_k, [()] * count)
+        pending = np.flatnonzero(_falls_short(first, options, target_se)).tolist()
+        for number, future in [(n, workers.submit(n, redo, n)) for n in pending]:
+            redone = future.result()
+            for field in fields(results):
+                getattr(results, field.name)[number] = getattr(redone, field.name)
     failed = np.flatnonzero(~results.reliable)
     if len(failed):
         warnings.warn(
@@ -157,8 +149,7 @@ def _in_blocks(
 
 
 def _one(key: Array, model: Model, options: Options) -> Estimate:
-    settings = options._asdict()
-    return estimators.evidence(key, model, **settings)
+    return estimators.evidence(key, model, **options._asdict())
 
 
 @jax.tree_util.register_static

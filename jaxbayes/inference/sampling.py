@@ -14,7 +14,7 @@ from jaxbayes.core import jaxprs
 from jaxbayes.core.devices import Workers, block_width, jit_block, map_lanes, run_block
 from jaxbayes.core.errors import ReliabilityWarning
 from jaxbayes.core.program import Program
-from jaxbayes.inference import arrays, stacks, starts
+from jaxbayes.inference import arrays, host, stacks, starts
 from jaxbayes.inference.fit import Fit, Fits
 from jaxbayes.inference.model import Model
 from jaxbayes.inference.samplers import TARGET_ACCEPT, Job, Method, PureFit, plan
@@ -56,8 +56,9 @@ def sample(
     arrays.refuse_tracing("sample", "sample", model, seed)
     key = arrays.seed_key(seed)
     jobs = ladder(model, method, num_chains, num_draws, num_warmup, target_accept)
-    model = starts.check_start(model)
-    fit = sample_one(key, model, [replace(job, posterior=model.posterior) for job in jobs])
+    with host.clear_failures():
+        model = starts.check_start(model)
+        fit = sample_one(key, model, [replace(job, posterior=model.posterior) for job in jobs])
     if not fit.reliable:
         warnings.warn(f"Unreliable draws. {fit.status.message}", ReliabilityWarning, stacklevel=2)
     return fit
@@ -85,7 +86,7 @@ def sample_many(
     key = arrays.seed_key(seed)
     model, datasets, count = stacks.checked(model, datasets)
     jobs = ladder(model, method, num_chains, num_draws, num_warmup, target_accept)
-    with Workers(devices) as workers:
+    with host.clear_failures(), Workers(devices) as workers:
         stacks.refuse_first(model, datasets, ~stacks.probe(model, datasets, workers).passes(model))
 
         def run(job: Job, numbers: np.ndarray) -> PureFit:

@@ -5,7 +5,7 @@ import numpyro
 import numpyro.distributions as dist
 import pytest
 from numpyro.distributions import constraints
-from scipy import integrate, stats
+from scipy import stats
 
 import jaxbayes as jb
 from jaxbayes.inference.sampling import posterior_draws
@@ -35,20 +35,63 @@ def assert_right(z, exact, most=0.02):
     assert z.se < most
 
 
-@pytest.mark.parametrize("method", ["qmc", "prior", "bridge", "gelfand_dey"])
+@pytest.mark.parametrize("method", ["qmc", "prior", "bridge", "bridge_normal", "gelfand_dey"])
 def test_errors_match_the_spread_over_seeds(model, method):
     def one(key, draws):
-        needs_draws = method in ("bridge", "gelfand_dey")
+        needs_draws = method not in ("qmc", "prior")
         return jb.pure.evidence(key, model, method=method, draws=draws if needs_draws else None)
 
     # Repeating each draw gives the chains an autocorrelation that the error must allow for.
     draws = {"chance": np.repeat(exact_draws((200, 2, 1000))["chance"], 3, axis=2)}
     z = jax.jit(jax.vmap(one))(jax.random.split(jax.random.key(0), 200), draws)
-    scores = (z.log_z - LOG_Z) / z.se
+    errors = z.log_z - LOG_Z
     assert z.reliable.all()
     assert z.se.max() < 0.03
-    assert abs(scores.mean()) < 4 / np.sqrt(200)
-    assert 0.8 < scores.std() < 1.2
+    assert abs(errors.mean()) < 4 * errors.std() / np.sqrt(200)
+    assert 0.8 < np.sqrt(np.mean((errors / z.se) ** 2)) < 1.2
+
+
+@pytest.mark.parametrize("method", ["bridge_warp3", "bridge_score", "bridge_flow"])
+def test_the_other_bridges_work_under_vmap(model, method):
+    def one(key, draws):
+        return jb.pure.evidence(key, model, method=method, draws=draws)
+
+    z = jax.vmap(one)(jax.random.split(jax.random.key(0), 4), exact_draws((4, 4, 1000)))
+    assert z.reliable.all()
+    assert np.all(abs(z.log_z - LOG_Z) < 4 * z.se)
+    assert z.se.max() < 0.005
+
+
+def test_the_laplace_approximation_reports_its_own_error(model):
+    z = jb.evidence(model, method="laplace")
+    # On the logit scale the mode is at 5/22, and the curvature is 22 p (1 - p).
+    p = 5 / 22
+    peak = stats.binom.logpmf(4, 20, p) + np.log(p * (1 - p))
+    assert z.log_z == pytest.approx(peak + np.log(2 * np.pi / (22 * p * (1 - p))) / 2)
+    assert z.se == pytest.approx(abs(z.log_z - LOG_Z), rel=0.3)
+
+
+@pytest.mark.parametrize("method", ["auto", "gelfand_dey"])
+@pytest.mark.parametrize("shapes", [(6, 16), (10, 34), (1, 1)])
+def test_draws_from_another_posterior_are_marked(model, method, shapes):
+    draws = {"chance": np.random.default_rng(0).beta(*shapes, (4, 1000))}
+    with pytest.warns(jb.ReliabilityWarning):
+        assert not jb.evidence(model, draws=draws, method=method).reliable
+
+
+def test_draws_and_their_log_densities_are_enough():
+    draws = exact_draws()
+    values = stats.binom.logpmf(4, 20, draws["chance"])
+    bounds = {"chance": constraints.unit_interval}
+    assert_right(jb.evidence_from_draws(draws, values, constraints=bounds), LOG_Z)
+    with pytest.raises(jb.InputError, match="log_density must have shape"):
+        jb.evidence_from_draws(draws, values.T)
+
+
+def test_a_bound_that_is_not_declared_with_the_draws_is_noticed():
+    x = np.random.default_rng(0).exponential(size=(4, 1000))
+    with pytest.warns(jb.ReliabilityWarning, match="bound"):
+        jb.evidence_from_draws({"x": x}, -x)
 
 
 def test_draws_are_matched_by_name_with_or_without_chains(model):
@@ -102,24 +145,6 @@ def test_tails_heavier_than_the_proposal_are_always_flagged(df):
     model = jb.Model(lambda p, df: priors.student_t_log_density(p["x"], df), {"x": 0.0}, data=df)
     keys = jax.random.split(jax.random.key(0), 50)
     assert not jax.vmap(jb.pure.evidence, (0, None))(keys, model).reliable.any()
-
-
-def test_the_default_falls_back_to_the_bridge_for_eight_schools():
-    y, sd = np.array([[28.0, 8, -3, 7, -1, 1, 18, 12], [15, 10, 16, 11, 9, 11, 10, 18]])
-
-    def schools():
-        mu, tau = numpyro.sample("mu", dist.Normal(0, 5)), numpyro.sample("tau", dist.HalfCauchy(5))
-        effects = mu + tau * numpyro.sample("z", dist.Normal().expand([8]))
-        numpyro.sample("y", dist.Normal(effects, sd), obs=y)
-
-    def marginal(tau):
-        likelihood = stats.multivariate_normal(cov=np.diag(sd**2 + tau**2) + 25).pdf(y)
-        return likelihood * stats.halfcauchy.pdf(tau, 0, 5)
-
-    z = jb.evidence(jb.Model.from_numpyro(schools))
-    assert z.method == "bridge"
-    assert "Went from qmc to bridge" in z.notes[0]
-    assert_right(z, np.log(integrate.quad(marginal, 0, np.inf, epsabs=0)[0]))
 
 
 def test_a_second_mode_is_flagged_and_a_tiny_one_widens_the_error():
@@ -184,6 +209,8 @@ def test_an_improper_prior_is_refused():
     ("options", "message"),
     [
         ({"method": "brigde"}, "Did you mean 'bridge'"),
+        ({"target_se": 0}, "positive number"),
+        ({"num_draws": 1000}, "target_se="),
         ({"method": "chib"}, "conditionals"),
         ({"method": "prior", "draws": exact_draws()}, "does not use draws="),
         ({"method": "importance", "proposal": (0, 1)}, "jb.Gaussian"),

@@ -20,12 +20,10 @@ _GOOD_EFFICIENCY = 0.2
 _MIN_EFFICIENCY = 0.06
 _MAX_DIVERGENT_SHARE = 0.02
 # Trajectories diverge at the edge of a region that neither the chains nor the proposal reach. In
-# centred hierarchies of known evidence, that region held about this many times their share.
-_UNSEEN_PER_DIVERGENT = 2.0
+# centred hierarchies of known evidence, that region held up to about this many times their share.
+_UNSEEN_PER_DIVERGENT = 3.0
+_FEW_DIVERGENT_SHARE = 0.001
 _MAX_FLOW_ROUNDS = 10
-import os
-
-DEBUG = os.environ.get("DEBUG")
 
 
 class Chains:
@@ -35,6 +33,7 @@ class Chains:
         self, keys: Iterator[Array], density: Program, positions: np.ndarray, gaussian: Gaussian
     ) -> None:
         self._keys, self._density = keys, density
+        self.dimension = positions.shape[1]
         self._state = ensemble.begin(positions)
         self._proposal: Gaussian | flow.Flow = gaussian
         # With no gradient a transition is a short step, and costs one evaluation.
@@ -61,13 +60,15 @@ class Chains:
         """Train a flow and run again, with longer runs while the chains mix slowly."""
         fitted = None
         for number in range(_MAX_FLOW_ROUNDS):
-            fitted = flow.fit(next(self._keys), self._density, self.last.positions, fitted)
+            probe = number > 0 and float(self.last.divergent_share) > _FEW_DIVERGENT_SHARE
+            key, positions = next(self._keys), self.last.positions
+            fitted = flow.fit(key, self._density, positions, fitted, probe=probe)
             if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(fitted)):
                 return
             self._proposal = fitted
             slow = self.last.efficiency < _GOOD_EFFICIENCY
             # Each round reaches a little farther into a corner, with diminishing returns.
-            tolerated = 0.001 if number < 5 else _MAX_DIVERGENT_SHARE / 2
+            tolerated = _FEW_DIVERGENT_SHARE if number < 5 else _MAX_DIVERGENT_SHARE / 2
             if number >= 2 and not slow and self.last.divergent_share <= tolerated:
                 return
             if number >= 2 and slow:
@@ -88,15 +89,6 @@ class Chains:
                 status = Status.NAN_DENSITY if status is Status.NAN_DENSITY else Status.UNMIXED
             elif status is Status.OK and run.divergent_share > _MAX_DIVERGENT_SHARE:
                 status = Status.DIVERGENCES
-            if DEBUG:
-                print(
-                    "   est",
-                    result.log_z,
-                    result.se,
-                    Status(int(result.status)).name,
-                    "k",
-                    result.pareto_k,
-                )
             unseen = _UNSEEN_PER_DIVERGENT * run.divergent_share
             se, bias = np.hypot([result.se, result.bias], unseen)
             yield result._replace(status=status, se=se, bias=bias)
@@ -107,20 +99,6 @@ class Chains:
             key, self._density, self._proposal, self._state, self._effort
         )
         self.last = jax.device_get(run)
-        if DEBUG:
-            print(
-                "  ",
-                type(self._proposal).__name__,
-                "eff %.3f div %.4f step %.3f dur %.2f effort %d"
-                % (
-                    self.last.efficiency,
-                    self.last.divergent_share,
-                    self._state.step_size,
-                    self._state.duration,
-                    self._effort,
-                ),
-                self.last.log_densities.mean(),
-            )
 
     def _recall_stragglers(self) -> None:
         """Restart, beside the others, any chain that is left far out in the tails."""

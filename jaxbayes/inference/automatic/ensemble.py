@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 
 from jaxbayes.core.program import Program
@@ -46,7 +47,7 @@ class Run(NamedTuple):
     divergent_share: Array
 
 
-def begin(positions: Array) -> State:
+def begin(positions: np.ndarray) -> State:
     """Chains at these positions."""
     settings = 0.8 * positions.shape[1] ** -0.25, _DURATION
     return State(jnp.asarray(positions), *(jnp.asarray(x, positions.dtype) for x in settings))

@@ -70,16 +70,18 @@ def refine(finding: Finding, target_se: float, max_runs: int) -> Finding:
     runs, pooled = [finding.estimate], finding.estimate
     while pooled.se > target_se > pooled.bias and len(runs) < max_runs:
         runs.append(next(finding.more))
-        pooled = _average(runs)
+        pooled = average(runs)
         if pooled.status != Status.OK:
             break
     notes = (*finding.notes, f"Averaged {len(runs)} of at most {max_runs} runs for target_se.")
+    if pooled.bias >= target_se:
+        notes += (f"No averaging removes the last {pooled.bias:.2g} of the standard error.",)
     result = finding._replace(estimate=pooled, notes=notes)
     missed = result.status is Status.OK and pooled.se > target_se
     return result.failing(Status.TARGET_MISSED) if missed else result
 
 
-def _average(runs: Sequence[Estimate]) -> Estimate:
+def average(runs: Sequence[Estimate]) -> Estimate:
     """The plain mean. A run's own error would be a biased weight, since it tracks its value."""
     mean = total(runs)
     # A diagnostic that raises a false alarm once in a long series should not sink it.

@@ -53,7 +53,8 @@ def by_default(key: Array, model: Model, positions: Array, search: Search) -> Fi
 
 def by_method(key: Array, model: Model, options: Options, positions: Array | None) -> Finding:
     """One estimator. It gets fresh posterior draws for each run, unless some are given."""
-    keys, notes = key_series(key), []
+    keys = key_series(key)
+    notes: list[str] = []
 
     def fresh() -> Iterator[Estimate]:
         while estimators.needs_draws(options):

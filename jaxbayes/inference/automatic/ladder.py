@@ -9,8 +9,8 @@ from jax import Array
 
 from jaxbayes.core.program import Program
 from jaxbayes.core.text import with_error
-from jaxbayes.inference.automatic.chains import DEBUG, Chains
-from jaxbayes.inference.automatic.findings import Finding
+from jaxbayes.inference.automatic.chains import Chains
+from jaxbayes.inference.automatic.findings import Finding, average
 from jaxbayes.inference.estimators import importance
 from jaxbayes.inference.estimators.base import Estimate
 from jaxbayes.inference.laplace import Laplace
@@ -19,6 +19,9 @@ from jaxbayes.inference.status import Status
 # Past these errors the proposal fits poorly, and an estimate is checked against the next one.
 DOUBTFUL_QMC_SE = 0.003
 _DOUBTFUL_BRIDGE_SE = 0.015
+# Slight departures from normality add up over many coordinates, and hide nothing.
+_EXCUSED_SE_PER_COORDINATE = 0.003
+_MOST_EXCUSED_SE = 0.04
 
 
 def climb(
@@ -32,10 +35,6 @@ def climb(
     doubted: list[Finding] = []
     for finding, doubt, chains in _rungs(keys, density, fit, start_fn):
         name, result = finding.method, finding.estimate
-        if DEBUG:
-            print(
-                " rung", name, result.log_z, result.se, finding.status.name, result.pareto_k, doubt
-            )
         if finding.status is not Status.OK:
             notes.append(f"Passed over {name}. {finding.status.cause}")
             continue
@@ -66,6 +65,9 @@ def _rungs(
     if fit is not None:
         finding = Finding.first_of(_quasi_random(keys, density, fit), "qmc")
         poor = _random_error(finding.estimate) > DOUBTFUL_QMC_SE
+        if finding.status is Status.OK and not poor and _nearly_poor(finding.estimate):
+            # Skewed weights make a run that only just passes a low one, so start afresh.
+            finding = finding._replace(estimate=average([next(finding.more) for _ in range(4)]))
         yield finding, "The Laplace fit is a loose one." * poor, None
 
     chains = start_fn()
@@ -73,7 +75,8 @@ def _rungs(
     finding = Finding.first_of(chains.estimates(), "bridge")
     if finding.status is Status.OK and chains.last.divergent_share:
         finding = finding.failing(Status.DIVERGENCES)
-    poor = _random_error(finding.estimate) > _DOUBTFUL_BRIDGE_SE
+    excused = min(_EXCUSED_SE_PER_COORDINATE * chains.dimension**0.5, _MOST_EXCUSED_SE)
+    poor = _random_error(finding.estimate) > max(_DOUBTFUL_BRIDGE_SE, excused)
     yield finding, "The posterior is far from normal." * poor, chains
 
     chains = copy.copy(chains)
@@ -83,6 +86,10 @@ def _rungs(
 
 def _quasi_random(keys: Iterator[Array], density: Program, fit: Laplace) -> Iterator[Estimate]:
     return (jax.device_get(importance.quasi_random(key, density, fit)) for key in keys)
+
+
+def _nearly_poor(estimate: Estimate) -> bool:
+    return _random_error(estimate) > DOUBTFUL_QMC_SE / 3
 
 
 def _random_error(estimate: Estimate) -> float:

@@ -22,6 +22,8 @@ _PATIENCE = 64
 _PATIENCE_PER_MODE = 12
 # Modes with less of the mass than this are not counted at all.
 _LOG_FAINT = np.log(1e-9)
+# Unsharpened, a piece keeps a faint copy of every other mode, which its estimator seldom sees.
+_SHARPNESS = 3
 
 
 class Mode(NamedTuple):
@@ -74,7 +76,7 @@ def with_new(modes: list[Mode], ends: newton.Maximum) -> list[Mode]:
     modes = list(modes)
     for position, value, root, _, converged in zip(*jax.device_get(ends), strict=True):
         if converged and all(_distance(mode, position) > laplace.SAME_MODE for mode in modes):
-            upper = np.linalg.qr(root, mode="r")
+            upper = np.linalg.qr(root).R
             modes.append(Mode(Gaussian(position, upper.T * np.sign(np.diagonal(upper))), value))
     modes.sort(key=lambda mode: -mode.log_mass)
     return [mode for mode in modes if mode.log_mass > modes[0].log_mass + _LOG_FAINT]
@@ -108,7 +110,7 @@ def _trial_points(rng: np.random.Generator, modes: list[Mode], count: int) -> np
 def pieces(density: Program, modes: list[Mode]) -> list[Program]:
     """Densities that add up to this one, each of which keeps one mode.
 
-    A point is shared out in proportion to Student-t fits to the modes. The shares sum to one
+    A point is shared out by Student-t fits to the modes. The shares sum to one
     everywhere, so the evidences add up whether or not the fits are good.
     """
     # Padding to a power of two lets similar posteriors share a compilation.
@@ -124,13 +126,11 @@ def pieces(density: Program, modes: list[Mode]) -> list[Program]:
 def _log_piece(data: tuple[Program, Any, Array], position: Array) -> Array:
     density, (means, inverses, heights), index = data
     standard = jnp.sum(inverses * (position - means)[:, None], axis=-1)
-    return (
-        density.bind()(position)
-        + jax.nn.log_softmax(heights + student_log_density(standard))[index]
-    )
+    log_shares = jax.nn.log_softmax(_SHARPNESS * (heights + student_log_density(standard)))
+    return density.bind()(position) + log_shares[index]
 
 
-def clusters(positions: np.ndarray, log_densities: np.ndarray) -> list[Mode]:
+def clusters(positions: Any, log_densities: Any) -> list[Mode]:
     """A mode for each group of chains that keep to the same region."""
     means, spreads = positions.mean(axis=1), positions.std(axis=1)
     left, modes = np.argsort(-log_densities.mean(axis=1)), []

@@ -26,7 +26,7 @@ def around(
     positions, shortened = _jittered(
         density, mean, rng.normal(size=(NUM_CHAINS, len(mean))) @ factor.T
     )
-    return positions, shortened < 0.25
+    return positions, shortened < 0.08
 
 
 def among(

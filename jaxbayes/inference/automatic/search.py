@@ -76,11 +76,11 @@ class Search:
         least = found[0].log_mass + np.log(self._negligible)
         return not all(modes.visited(mode, positions) for mode in found if mode.log_mass > least)
 
-    def positions(self) -> tuple[np.ndarray, Status]:
+    def positions(self) -> tuple[Array, Status]:
         """Draws from the ensemble, for a density that the samplers cannot differentiate."""
         chains = self._dispersed()
         chains.adapt_normal()
-        status = Status(next(chains.estimates()).status)
+        status = Status(int(next(chains.estimates()).status))
         return chains.last.positions, status
 
     def _by_modes(self) -> Finding:
@@ -104,7 +104,8 @@ class Search:
         spreads = np.array([np.diagonal(mode.gaussian.factor) for mode in found])
         if not 1 < len(found) <= _MAX_CLUSTERS or not spreads.all():
             return None
-        return self._sum(self._density, found, smooth=False)
+        why = f"Started again from the {len(found)} groups that the chains fell into."
+        return self._sum(self._density, found, smooth=False).after(why)
 
     def _sum(self, density: Program, found: list[modes.Mode], smooth: bool) -> Finding:
         log_masses = np.array([mode.log_mass for mode in found])
@@ -161,4 +162,4 @@ class Search:
     @cached_property
     def _draw_prior(self) -> Callable[[], np.ndarray] | None:
         draw = prior.starting_points(self._model)
-        return draw and (lambda: np.asarray(prior.draws(next(self._keys), draw)))
+        return (lambda: np.asarray(prior.draws(next(self._keys), draw))) if draw else None

@@ -48,9 +48,9 @@ def fold(rng: np.random.Generator, model: Model, mode: Gaussian) -> Folded | Non
     for size, axes in itertools.islice(_candidates(model.shapes), _MAX_CANDIDATES):
         # One swap and one cycle generate every permutation.
         orders = np.array([1, 0, *range(2, size)]), np.roll(np.arange(size), 1)
-        if all(unchanged(axes, order) for order in orders):
-            if density := _ordered(model, params, axes, size):
-                return Folded(density, size, list(axes))
+        symmetric = all(unchanged(axes, order) for order in orders)
+        if symmetric and (density := _ordered(model, params, axes, size)):
+            return Folded(density, size, list(axes))
     return None
 
 

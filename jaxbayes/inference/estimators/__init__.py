@@ -173,10 +173,7 @@ def check_proper(model: Model) -> None:
     """Refuse a model whose evidence is not defined."""
     check_model(model)
     if model.improper:
-        raise InputError(
-            f"The prior on {', '.join(map(repr, model.improper))} is improper, so the evidence "
-            "is not defined. Give it a proper prior."
-        )
+        raise InputError(model.prior_problem)
 
 
 def _check_proposal(model: Model, proposal: Gaussian | None) -> None:

@@ -27,7 +27,8 @@ from jaxbayes.inference.status import Status, first_failure, inherit
 from jaxbayes_kernels import priors, quasirandom, special
 
 _QMC_DRAWS = 8192
-_NUM_SCRAMBLES = 32
+# Fewer and longer scrambles are more precise, but too skewed for their spread to show it.
+_NUM_SCRAMBLES = 64
 # The default has a better estimator to fall back on, so it asks for a finite variance.
 _QMC_MAX_PARETO_K = 0.5
 _FAR_RADIUS = 300

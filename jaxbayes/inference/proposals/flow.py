@@ -18,11 +18,11 @@ import optax
 from jax import Array, lax
 from jax.scipy.linalg import solve_triangular
 
-from jaxbayes.core.program import Program
+from jaxbayes.core.program import Bound, Program
 from jaxbayes.inference.gaussian import Gaussian
 from jaxbayes.inference.proposals import normal
 from jaxbayes.inference.starts import evaluate
-from jaxbayes_kernels import priors
+from jaxbayes_kernels import priors, random
 
 _MAX_DRIVERS = 6
 _HIDDEN_UNITS = 24
@@ -30,8 +30,12 @@ _STEPS = 600
 _BATCH = 128
 _LEARNING_RATE = 0.02
 _PENALTY = 0.002
+_SPREAD_WEIGHT = 4
+# The driver that each probe pushes out, and the farthest that it goes in standard deviations.
+_PROBED_DRIVERS = np.resize([0, 0, 1, 0, 2, 0, 1, 3], (32, 1))
+_PROBE_RANGE = 4
 # Beyond this many standard deviations the network's inputs stand still.
-_REACH = 8.0
+_REACH = 16.0
 
 
 class Weights(NamedTuple):
@@ -65,8 +69,11 @@ class Flow(NamedTuple):
     correlation: Linear
     weights: Weights
 
-    def push(self, standard: Array) -> tuple[Array, Array]:
-        """Map standard normal points to positions, and give the log density at each."""
+    def push(self, standard: Array, held: np.ndarray | None = None) -> tuple[Array, Array]:
+        """Map standard normal points to positions, and give the log density at each.
+
+        No gradient passes through the drivers that are marked in ``held``.
+        """
         weights, size = self.weights, len(self.weights.linear)
         squared = jnp.mean(standard**2, axis=-1) + jnp.finfo(standard.dtype).tiny
         rate = jnp.exp(weights.radial)
@@ -76,14 +83,17 @@ class Flow(NamedTuple):
         angle = tail * inner + skew
         skewed = (jnp.sinh(angle) - jnp.sinh(skew)) / (tail * jnp.cosh(skew))
 
-        # Each pass settles one more driver.
-        def settle(_: int, drivers: Array) -> Array:
-            shift, log_scale = _conditional(weights, drivers, size)
-            return shift + jnp.exp(log_scale) * skewed[..., :size]
+        def place(drivers: Array, count: int) -> tuple[Array, Array]:
+            shift, log_scale = _conditional(weights, drivers, count)
+            values = shift + jnp.exp(log_scale) * skewed[..., :count]
+            if held is not None:
+                values = jnp.where(held[:, :count], lax.stop_gradient(values), values)
+            return values, log_scale
 
-        drivers = lax.fori_loop(0, size, settle, jnp.zeros_like(skewed[..., :size]))
-        shift, log_scale = _conditional(weights, drivers, len(self.centre))
-        ordered = shift + jnp.exp(log_scale) * skewed
+        # Each pass settles one more driver.
+        drivers = jnp.zeros_like(skewed[..., :size])
+        drivers = lax.fori_loop(0, size, lambda _, drivers: place(drivers, size)[0], drivers)
+        ordered, log_scale = place(drivers, len(self.centre))
         places = jnp.zeros_like(self.order).at[self.order].set(jnp.arange(len(self.order)))
         positions = self.centre + self.spread * ordered[..., places]
         return positions, self._log_density(squared, stretched, angle, log_scale)
@@ -135,12 +145,19 @@ def _conditional(weights: Weights, drivers: Array, count: int) -> tuple[Array, A
     return shift + weights.marginal[0, :count], log_scale + weights.marginal[1, :count]
 
 
-def fit(key: Array, density: Program, positions: Array, flow: Flow | None = None) -> Flow:
-    """Fit a flow to draws of shape ``(chain, draw, dimension)``, or go on training one."""
+def fit(
+    key: Array, density: Program, positions: Array, flow: Flow | None = None, *, probe: bool = False
+) -> Flow:
+    """Fit a flow to draws of shape ``(chain, draw, dimension)``, or go on training one.
+
+    With ``probe``, which needs the density's gradient, it also learns from points of its own that
+    lie farther out than the draws.
+    """
     if flow is None:
         gaussian = normal.best_fit(density, positions)
         flow = _initial(gaussian, positions, _non_normality(density, gaussian, positions))
-    return _decorrelated(_train(key, flow, positions, evaluate(density, positions)), positions)
+    flow = _train(key, flow, positions, evaluate(density, positions), density if probe else None)
+    return _decorrelated(flow, positions)
 
 
 @jax.jit
@@ -184,23 +201,25 @@ def _initial(gaussian: Gaussian, positions: Array, non_normality: Array) -> Flow
     scales = jnp.linalg.norm(residual, axis=0)
 
     rng = np.random.default_rng(0)
-    outputs = np.zeros((2 * size + _HIDDEN_UNITS, dimension))
-    zeros = jnp.zeros(dimension)
+    hidden = rng.normal(0, 1, (size, _HIDDEN_UNITS)) / np.arange(1, size + 1)[:, None] ** 2
+    outputs = jnp.zeros((2 * size + _HIDDEN_UNITS, dimension), dtype)
+    zeros = outputs[0]
     weights = Weights(
-        radial=np.array(-3.0),
-        hidden=rng.normal(0, 1, (size, _HIDDEN_UNITS)) / np.arange(1, size + 1)[:, None] ** 2,
-        hidden_bias=rng.normal(0, 1, _HIDDEN_UNITS),
+        radial=jnp.array(-3.0, dtype),
+        hidden=jnp.asarray(hidden, dtype),
+        hidden_bias=jnp.asarray(rng.normal(0, 1, _HIDDEN_UNITS), dtype),
         linear=linear,
         shift=outputs,
         log_scale=outputs[:-size],
         marginal=jnp.stack([zeros, jnp.log(scales), zeros - 1.5, zeros]),
     )
-    weights = jax.tree.map(lambda leaf: jnp.asarray(leaf, dtype), weights)
     return Flow(centre, spread, order, _triangular(residual / scales), weights)
 
 
 @jax.jit
-def _train(key: Array, flow: Flow, positions: Array, log_densities: Array) -> Flow:
+def _train(
+    key: Array, flow: Flow, positions: Array, log_densities: Array, probed: Program | None
+) -> Flow:
     """Minimise minus the log-likelihood plus the spread of the log ratio to the posterior.
 
     The second term is zero at a perfect fit whichever draws are used, so it has little noise.
@@ -209,24 +228,43 @@ def _train(key: Array, flow: Flow, positions: Array, log_densities: Array) -> Fl
     schedule = optax.warmup_cosine_decay_schedule(0, _LEARNING_RATE, _STEPS // 10, _STEPS)
     optimiser = optax.flatten(optax.chain(optax.clip_by_global_norm(10), optax.adam(schedule)))
 
-    def loss(weights: Weights, rows: Array) -> Array:
-        log_flow = flow._replace(weights=weights).pull(points[rows])[1]
-        ratios = targets[rows] - log_flow
+    bound = probed.bind() if probed else None
+
+    def loss(weights: Weights, rows: Array, noise: Array | None) -> Array:
+        current = flow._replace(weights=weights)
+        ratios = targets[rows] - current.pull(points[rows])[1]
         spread = optax.huber_loss(ratios - ratios.mean()).mean()
+        if bound and noise is not None:
+            gaps = _probe(current, bound, noise) - lax.stop_gradient(ratios.mean())
+            spread += jnp.log1p(gaps**2).mean() / 2
         # Few dependencies are real, and those that are not would spoil the tails.
         links = (weights.hidden, weights.linear, weights.shift, weights.log_scale)
         size = sum(jnp.abs(link).sum() for link in links)
-        return ratios.mean() + 4 * spread + _PENALTY * size
+        return ratios.mean() + _SPREAD_WEIGHT * spread + _PENALTY * size
 
-    def step(state: tuple[Weights, optax.OptState], rows: Array) -> tuple[tuple, None]:
+    def step(state: tuple[Weights, optax.OptState], inputs: tuple) -> tuple[tuple, None]:
         weights, moments = state
-        gradient = jax.tree.map(jnp.nan_to_num, jax.grad(loss)(weights, rows))
+        gradient = jax.tree.map(jnp.nan_to_num, jax.grad(loss)(weights, *inputs))
         updates, moments = optimiser.update(gradient, moments)
         return (optax.apply_updates(weights, updates), moments), None
 
-    batches = jax.random.bits(key, (_STEPS, _BATCH), jnp.uint32) % len(points)
-    (weights, _), _ = lax.scan(step, (flow.weights, optimiser.init(flow.weights)), batches)
+    rows_key, key = jax.random.split(key)
+    batches = jax.random.bits(rows_key, (_STEPS, _BATCH), jnp.uint32) % len(points)
+    shape = (_STEPS, len(_PROBED_DRIVERS), points.shape[1])
+    inputs = batches, random.normal(key, shape, points.dtype) if bound else None
+    (weights, _), _ = lax.scan(step, (flow.weights, optimiser.init(flow.weights)), inputs)
     return flow._replace(weights=weights)
+
+
+def _probe(flow: Flow, density: Bound, noise: Array) -> Array:
+    """The log ratio at points of the flow that each have one driver pushed far out.
+
+    That driver is held still, or the flow would learn to keep away from the corner that it misfits.
+    """
+    columns, chosen = np.arange(noise.shape[1]), _PROBED_DRIVERS % noise.shape[1]
+    far = np.linspace(-_PROBE_RANGE, _PROBE_RANGE, len(noise), dtype=noise.dtype)[:, None]
+    points, _ = flow.push(jnp.where(columns == chosen, far + noise / 4, noise), columns <= chosen)
+    return density.map(points) - flow.pull(points)[1]
 
 
 @jax.jit

@@ -144,7 +144,7 @@ def summarise(found: Survey) -> Laplace:
     elsewhere = jnp.sum(gaussian.whiten(ends.position) ** 2, axis=-1) > SAME_MODE
     masses = jnp.where(elsewhere & ends.converged, jnp.exp(log_mass - log_mass[index]), 0)
     # A search that rose above the mode without settling is climbing the neck of a funnel.
-    outclimbed = jnp.any(~ends.converged & (ends.value > best.value + 1))
+    outclimbed = jnp.any(~ends.converged & (ends.value > best.value + 1) & (ends.value < jnp.inf))
     status = first_failure(
         (found.finite, Status.NOT_FINITE),
         (best.converged & ~outclimbed, Status.NO_MODE),

@@ -63,7 +63,7 @@ def assert_right(z, exact=0.0, most=0.03):
         ("cauchy", "bridge_flow", "heavy-tailed"),
         ("box", "bridge", "No smooth posterior mode"),
         ("boxes", "bridge", ""),
-        ("modes", "qmc", "2 modes"),
+        ("modes", "bridge", "2 modes"),
     ],
 )
 def test_each_shape_gets_the_method_it_needs_and_says_why(shape, name, method, why):

@@ -138,7 +138,8 @@ def clusters(positions: Any, log_densities: Any) -> list[Mode]:
         reach = 3 * np.maximum(spreads[left[0]], spreads[left])
         together = np.all(np.abs(means[left] - means[left[0]]) <= reach, axis=1)
         points = positions[left[together]].reshape(-1, positions.shape[2])
-        gaussian = Gaussian(points.mean(axis=0), np.diag(points.std(axis=0)))
+        sds: Any = np.diag(points.std(axis=0))
+        gaussian = Gaussian(points.mean(axis=0), sds)
         modes.append(Mode(gaussian, log_densities[left[together]].mean()))
         left = left[~together]
     return modes

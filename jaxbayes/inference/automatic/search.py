@@ -64,8 +64,8 @@ class Search:
             finding, chains = ladder.climb(self._keys, self._density, None, self._dispersed)
             reason = Status.NO_MODE.cause if fit else "No Laplace fit can be made of this model."
             finding = finding.after(f"Passed over qmc. {reason}")
-        if finding.status is Status.UNMIXED and chains:
-            return self._by_clusters(chains) or finding
+        if finding.status is Status.UNMIXED and chains and (again := self._by_clusters(chains)):
+            return again.after(*finding.notes)
         return finding
 
     def misses_a_mode(self, positions: np.ndarray) -> bool:

@@ -17,6 +17,7 @@ from jaxbayes.inference.diagnostics import variance_of_mean
 from jaxbayes.inference.estimators.base import (
     Estimate,
     Estimator,
+    Mean,
     Options,
     estimate_from,
     halves,
@@ -139,11 +140,23 @@ def solve(proposed: Sample, posterior: Sample) -> Estimate:
         _features(posterior._replace(log_ratios=b - r)),
         *weights,
     )
-    return estimate_from(log_z, numerator, denominator).requiring(
+    means = map(_with_unseen_term, (numerator, denominator), weights)
+    return estimate_from(log_z, *means).requiring(
         (valid, Status.NAN_DENSITY),
         (usable.all(), Status.DRAWS_OUTSIDE_SUPPORT),
         (~foreign | (numerator.status != Status.OK.value), Status.FOREIGN_DRAWS),
     )
+
+
+def _with_unseen_term(mean: Mean, terms: Array) -> Mean:
+    """Add to the variance one more effective term, as extreme as any that was seen.
+
+    When the proposal fits closely, the error comes from a few draws in the tails, and a run that
+    happens to have none would understate it.
+    """
+    squares = (terms - 1) ** 2
+    share = jnp.nan_to_num(squares.max() * mean.relative_variance / squares.mean() ** 2)
+    return mean._replace(relative_variance=mean.relative_variance * (1 + jnp.minimum(share, 1)))
 
 
 def _features(sample: Sample) -> Array:

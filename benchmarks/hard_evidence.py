@@ -16,7 +16,7 @@ from benchmarks.harness import Case, Row, measure, precision
 from experiments import evidence_calibration as study
 
 REPEATS = 40
-PEER_REPEATS = 8
+PEER_REPEATS = 5
 
 Function = Callable[[np.ndarray], Any]
 

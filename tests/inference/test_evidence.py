@@ -119,7 +119,8 @@ def test_every_constraint_keeps_a_prior_normalised():
         numpyro.sample("ordered", ordered)
 
     sites = numpyro.infer.Predictive(prior, num_samples=8000)(jax.random.key(0))
-    assert_right(jb.evidence(jb.Model.from_numpyro(prior), draws=sites), 0.0)
+    model = jb.Model.from_numpyro(prior)
+    assert_right(jb.pure.evidence(jax.random.key(1), model, draws=sites), 0.0)
 
 
 def test_a_numpyro_model_that_is_impossible_at_the_origin_finds_a_start():
@@ -189,7 +190,7 @@ def test_the_verdict_on_the_draws_travels_into_the_evidence_and_the_comparison(m
     with pytest.warns(jb.ReliabilityWarning):
         fit = jb.sample(model, method="hmc", num_draws=30)
     with pytest.warns(jb.ReliabilityWarning, match="draws failed"):
-        z = jb.evidence(model, draws=fit)
+        z = jb.evidence(model, draws=fit, method="bridge")
     with pytest.warns(jb.ReliabilityWarning, match="shaky: The posterior draws"):
         comparison = jb.compare({"shaky": z, "sound": jb.evidence(model)})
     assert not comparison.reliable

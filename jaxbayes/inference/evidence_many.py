@@ -115,8 +115,8 @@ def evidence_many(
             redone = future.result()
             for field in fields(results):
                 getattr(results, field.name)[number] = getattr(redone, field.name)
-    failed = np.flatnonzero(~results.reliable)
-    if len(failed):
+    failed = np.flatnonzero(~results.reliable).tolist()
+    if failed:
         warnings.warn(
             f"Unreliable evidence for {len(failed)} of {count} data sets; see .summary(). "
             f"The first is number {failed[0]}. {results[failed[0]].status.message}",

@@ -1,7 +1,7 @@
 """Starting points: finding finite ones, and refusing a model that has none."""
 
 import copy
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -85,6 +85,12 @@ def check_start(model: Model, what: str = "The log density") -> Model:
 def evaluate(density: Program, positions: Array) -> Array:
     """The log density at positions with two leading axes."""
     return density.bind().map_draws(positions)
+
+
+@jax.jit
+def mapped(program: Program, points: Any) -> Any:
+    """A program's result at each of a batch of points."""
+    return program.bind().map(points)
 
 
 def _started_by_prior(model: Model) -> Model | None:

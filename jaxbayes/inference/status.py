@@ -35,6 +35,8 @@ class Status(IntEnum):
     UNMIXED = 23
     TOO_MANY_MODES = 24
     UNDECLARED_BOUND = 25
+    UNCOUNTED_MODES = 26
+    OUT_OF_RANGE = 27
 
     @property
     def cause(self) -> str:
@@ -80,7 +82,8 @@ _TEXTS = {
     ),
     Status.NAN_DENSITY: (
         "The log density was NaN or +inf at some points, which were given no weight.",
-        "Declare each parameter's constraint, and return -inf outside the support.",
+        "Declare each parameter's constraint, return -inf outside the support, and check that "
+        "the posterior is proper.",
     ),
     Status.HEAVY_WEIGHTS: (
         "The weights are heavy-tailed, so the standard error cannot be trusted.",
@@ -105,6 +108,16 @@ _TEXTS = {
     Status.TOO_MANY_MODES: (
         "New modes were still turning up when the search reached its limit.",
         "Remove a symmetry with an ordering or sign constraint, or use method='smc'.",
+    ),
+    Status.UNCOUNTED_MODES: (
+        "The posterior has other modes, which the estimate leaves out.",
+        "Remove a symmetry with a sign constraint and keep the prior normalised, or use "
+        "method='smc'.",
+    ),
+    Status.OUT_OF_RANGE: (
+        "Some draws are so extreme that a parameter is about to round to its bound or overflow.",
+        "Check that the posterior is proper, and tighten very vague priors such as "
+        "Gamma(0.001, 0.001).",
     ),
     Status.UNDECLARED_BOUND: (
         "The draws end abruptly, as at a bound, which biases this estimator.",

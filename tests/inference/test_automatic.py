@@ -23,6 +23,12 @@ def lattice(x, y):
     return 30 * (jnp.cos(x) + jnp.cos(y)) - (x**2 + y**2) / 5000
 
 
+def steps(x, y):
+    """Flat in x, as a change point is, with a second plateau far from the first."""
+    height = jnp.where(abs(x) < 0.5, 0.6, jnp.where(abs(x - 7) < 2, 0.1, 1e-9))
+    return jnp.log(height) + jnp.where(abs(x) < 50, norm.logpdf(y), -jnp.inf)
+
+
 SHAPES = {
     "skewed": lambda x, y: 30 * x - jnp.exp(x) - special.gammaln(30) + norm.logpdf(y, x),
     "banana": lambda x, y: norm.logpdf(x, 0, 10) + norm.logpdf(y, 0.1 * (x**2 - 100)),
@@ -35,6 +41,8 @@ SHAPES = {
         + jnp.logaddexp(np.log(0.8) + norm.logpdf(x, 1), np.log(0.2) + norm.logpdf(x, 25, 0.3))
     ),
     "lattice": lattice,
+    "steps": steps,
+    "mirrored": lambda x, y: box(abs(x), y, 40, 0.5),
 }
 
 
@@ -62,16 +70,25 @@ def assert_right(z, exact=0.0, most=0.03):
         ("funnel", "bridge_flow", "Passed over qmc"),
         ("cauchy", "bridge_flow", "heavy-tailed"),
         ("box", "bridge", "No smooth posterior mode"),
-        ("boxes", "bridge", ""),
-        ("modes", "bridge", "2 modes"),
     ],
 )
 def test_each_shape_gets_the_method_it_needs_and_says_why(shape, name, method, why):
     for seed in range(3):
         z = jb.evidence(shape(name), seed=seed)
         assert_right(z, most=0.06)
-        assert z.method.startswith(method)
+        assert method in z.method.split("+")
         assert why in repr(z)
+
+
+def test_separate_modes_are_added_up(shape):
+    z = jb.evidence(shape("modes"))
+    assert "2 modes" in z.notes[0]
+    assert_right(z)
+
+
+def test_a_support_in_two_parts_is_covered(shape):
+    for seed in range(3):
+        assert_right(jb.evidence(shape("boxes"), seed=seed), most=0.06)
 
 
 def test_a_seed_gives_the_same_result_again(shape):
@@ -103,6 +120,44 @@ def test_draws_from_one_mode_of_two_do_not_lose_the_other(shape):
     assert_right(jb.evidence(shape("modes"), draws=draws))
     with pytest.warns(jb.ReliabilityWarning, match="several modes"):
         jb.evidence(shape("modes"), draws=draws, method="bridge")
+
+
+def test_draws_from_one_plateau_do_not_lose_another(shape):
+    rng = np.random.default_rng(0)
+    draws = {"x": rng.uniform(-0.5, 0.5, (4, 500)), "y": rng.normal(size=(4, 500))}
+    assert_right(jb.evidence(shape("steps"), draws=draws))
+
+
+@pytest.mark.parametrize("method", ["auto", "bridge"])
+def test_a_mirror_image_that_no_search_reaches_is_flagged(shape, method):
+    model = shape("mirrored").with_init({"x": 40.0})
+    x, y = np.random.default_rng(0).uniform(-0.5, 0.5, (2, 4, 500))
+    with pytest.warns(jb.ReliabilityWarning, match="modes"):
+        jb.evidence(model, draws={"x": 40 + x, "y": y}, method=method)
+
+
+def test_mass_that_underflows_is_flagged():
+    def no_events():
+        rate = numpyro.sample("rate", dist.Gamma(0.001, 0.001))
+        numpyro.sample("y", dist.Poisson(rate), obs=np.zeros(3, int))
+
+    # Half of this posterior lies below the smallest float.
+    draws = np.random.default_rng(0).gamma(0.001, 1 / 3.001, 8000)
+    with pytest.warns(jb.ReliabilityWarning, match="round to its bound"):
+        jb.evidence(
+            jb.Model.from_numpyro(no_events), draws={"rate": draws[draws > 1e-307]}, method="bridge"
+        )
+
+
+def test_a_density_that_jax_cannot_trace_has_its_labels_counted():
+    def two_orders(params):
+        a, b = map(float, params["means"])
+        first, second = (a - 10) ** 2 + (b - 30) ** 2, (a - 30) ** 2 + (b - 10) ** 2
+        return np.logaddexp(-first / 2, -second / 2) - np.log(4 * np.pi)
+
+    model = jb.Model(two_orders, {"means": np.array([10.0, 30.0])})
+    assert not model.traceable
+    assert_right(jb.evidence(model))
 
 
 def test_draws_from_a_curved_posterior_get_a_richer_proposal(shape):

@@ -48,7 +48,7 @@ class Chains:
             if before.efficiency < _GOOD_EFFICIENCY:
                 self._recall_stragglers()
             fitted = normal.best_fit(self._density, before.positions)
-            if np.isfinite(fitted.factor).all():
+            if np.isfinite(np.asarray(fitted.factor)).all():
                 self._proposal = fitted
             if before.efficiency >= _GOOD_EFFICIENCY:
                 return
@@ -74,6 +74,12 @@ class Chains:
             if number >= 2 and slow:
                 self._effort = min(2 * self._effort, 8 * self._least_effort)
             self._advance()
+
+    def settle(self) -> ensemble.Run:
+        """Let each chain find its own way, with no refitting and no recall."""
+        for _ in range(3):
+            self._advance()
+        return self.last
 
     def estimates(self) -> Iterator[Estimate]:
         """An endless series of bridge estimates, each from fresh draws."""

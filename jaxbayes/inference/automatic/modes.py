@@ -137,9 +137,12 @@ def clusters(positions: Any, log_densities: Any) -> list[Mode]:
     while len(left):
         reach = 3 * np.maximum(spreads[left[0]], spreads[left])
         together = np.all(np.abs(means[left] - means[left[0]]) <= reach, axis=1)
-        points = positions[left[together]].reshape(-1, positions.shape[2])
-        sds: Any = np.diag(points.std(axis=0))
-        gaussian = Gaussian(points.mean(axis=0), sds)
-        modes.append(Mode(gaussian, log_densities[left[together]].mean()))
+        modes.append(of_draws(positions[left[together]], log_densities[left[together]]))
         left = left[~together]
     return modes
+
+
+def of_draws(positions: Any, log_densities: Any) -> Mode:
+    """One mode for these chains."""
+    sds: Any = np.diag(positions.std(axis=(0, 1)))
+    return Mode(Gaussian(positions.mean(axis=(0, 1)), sds), log_densities.mean())

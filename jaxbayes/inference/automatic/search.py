@@ -10,14 +10,20 @@ from jax import Array
 
 from jaxbayes.core.program import Program
 from jaxbayes.inference import laplace, prior, starts
-from jaxbayes.inference.automatic import ladder, modes, origins, symmetry
+from jaxbayes.inference.automatic import ladder, lookout, modes, origins, symmetry
 from jaxbayes.inference.automatic.chains import Chains
+from jaxbayes.inference.automatic.ensemble import NUM_CHAINS
 from jaxbayes.inference.automatic.findings import Finding, key_series, total
+from jaxbayes.inference.derivatives import derivative_problem
 from jaxbayes.inference.gaussian import Gaussian
 from jaxbayes.inference.model import Model
+from jaxbayes.inference.proposals import normal
 from jaxbayes.inference.status import Status
 
 _MAX_CLUSTERS = 8
+_MOST_NEAR_ROUNDING = 0.02
+# The test of a symmetry factorises a Jacobian.
+_MAX_FOLDED_DIMENSION = 500
 
 
 class Search:
@@ -55,26 +61,49 @@ class Search:
         """Estimate the evidence."""
         if self.several_modes:
             return self._by_modes()
-        fit = self._fit
-        if fit is not None and fit.status == Status.OK:
-            finding, chains = ladder.climb(
-                self._keys, self._density, fit, self._near(self._density, fit)
-            )
+        if fit := self._smooth_fit:
+            finding, chains = self._climb(self._density, fit, self._near(self._density, fit))
         else:
-            finding, chains = ladder.climb(self._keys, self._density, None, self._dispersed)
-            reason = Status.NO_MODE.cause if fit else "No Laplace fit can be made of this model."
+            finding, chains = self._climb(self._density, None, self._dispersed)
+            reason = Status.NO_MODE.cause if self._fit else "No Laplace fit can be made."
             finding = finding.after(f"Passed over qmc. {reason}")
         if finding.status is Status.UNMIXED and chains and (again := self._by_clusters(chains)):
             return again.after(*finding.notes)
-        return finding
+        return self.looked_over(finding, np.asarray(chains.last.positions)) if chains else finding
+
+    def looked_over(self, finding: Finding, positions: np.ndarray) -> Finding:
+        """Where Newton's method could not search for other modes, do so from the draws."""
+        if self._smooth_fit or finding.status is not Status.OK:
+            return finding
+        own = modes.of_draws(positions, np.asarray(starts.evaluate(self._density, positions)))
+        if folded := self._fold(lookout.sampled(positions)):
+            return self._sum(folded.density, [own], smooth=False).after(folded.note)
+        if lookout.has_mirror_image(self._model, positions, self._negligible):
+            return finding.failing(Status.UNCOUNTED_MODES)
+        if derivative_problem(self._density, 1):
+            return finding.after("With no gradient, only symmetries were tried for other modes.")
+        found = lookout.scouted_modes(self._scouts(positions), positions)
+        rivals = [mode for mode in found if mode.log_mass > own.log_mass + np.log(self._negligible)]
+        if len(rivals) >= _MAX_CLUSTERS:
+            return finding.failing(Status.UNCOUNTED_MODES)
+        return self._sum(self._density, [own, *rivals], smooth=False) if rivals else finding
 
     def misses_a_mode(self, positions: np.ndarray) -> bool:
-        """Whether the survey found a mode that matters, with none of these draws near it."""
-        if self._survey is None or not self.several_modes:
-            return False
-        found = modes.with_new([], self._survey.ends)
-        least = found[0].log_mass + np.log(self._negligible)
-        return not all(modes.visited(mode, positions) for mode in found if mode.log_mass > least)
+        """Whether there is a mode that matters, with none of these draws near it."""
+        if self._survey is not None and self.several_modes:
+            found = modes.with_new([], self._survey.ends)
+            least = found[0].log_mass + np.log(self._negligible)
+            return not all(modes.visited(m, positions) for m in found if m.log_mass > least)
+        return not self._smooth_fit and (
+            self._fold(lookout.sampled(positions)) is not None
+            or lookout.has_mirror_image(self._model, positions, self._negligible)
+        )
+
+    def within_range(self, finding: Finding, positions: np.ndarray) -> Finding:
+        """Mark a finding whose draws press on the limits of floating point."""
+        share = lookout.share_near_rounding(self._model.posterior, positions)
+        lost = share > min(float(finding.estimate.se), _MOST_NEAR_ROUNDING)
+        return finding.failing(Status.OUT_OF_RANGE) if lost else finding
 
     def positions(self) -> tuple[Array, Status]:
         """Draws from the ensemble, for a density that the samplers cannot differentiate."""
@@ -87,13 +116,11 @@ class Search:
         assert self._fit is not None
         assert self._survey is not None
         density, ends, notes = self._density, self._survey.ends, []
-        if folded := symmetry.fold(self._rng, self._model, self._fit.gaussian):
-            density = folded.density
-            ends = laplace.survey(
-                density, self._start, other=jnp.asarray(self._fit.gaussian.mean)
-            ).ends
-            names = ", ".join(map(repr, folded.names))
-            notes += [f"The {folded.num_labels} labels of {names} can switch; all orders count."]
+        mean, factor = self._fit.gaussian
+        points = mean + self._rng.normal(size=(16, len(mean))).astype(mean.dtype) @ factor.T
+        if folded := self._fold(np.asarray(points)):
+            density, notes = folded.density, [folded.note]
+            ends = laplace.survey(density, self._start, other=jnp.asarray(mean)).ends
         found, complete = modes.search(self._rng, density, ends, self._draw_prior)
         finding = self._sum(density, found, smooth=True).after(*notes)
         return finding if complete else finding.failing(Status.TOO_MANY_MODES)
@@ -113,14 +140,11 @@ class Search:
         # The modes that are left out must be negligible together.
         kept = np.cumsum(np.sort(shares))[np.argsort(np.argsort(shares))] >= self._negligible
         found = [mode for mode, keep in zip(found, kept, strict=True) if keep]
-        parts = []
-        for mode, piece in zip(
-            found, modes.pieces(density, found) if len(found) > 1 else [density], strict=True
-        ):
-            fit = mode.as_laplace()
-            parts.append(
-                ladder.climb(self._keys, piece, fit if smooth else None, self._near(piece, fit))[0]
-            )
+        pieces = modes.pieces(density, found) if len(found) > 1 else [density]
+        parts = [
+            self._climb(piece, fit if smooth else None, self._near(piece, fit))[0]
+            for piece, fit in zip(pieces, map(modes.Mode.as_laplace, found), strict=True)
+        ]
         left_out = shares[~kept].sum() / shares.sum()
         more = (total(runs, left_out) for runs in zip(*(part.more for part in parts), strict=True))
         estimate = total([part.estimate for part in parts], left_out)
@@ -131,6 +155,32 @@ class Search:
         return Finding(
             estimate, method, (why, *dict.fromkeys(part.notes[-1] for part in parts)), more
         )
+
+    def _climb(
+        self, density: Program, fit: laplace.Laplace | None, start_fn: Callable[[], Chains]
+    ) -> tuple[Finding, Chains | None]:
+        finding, chains = ladder.climb(self._keys, density, fit, start_fn)
+        if chains:
+            finding = self.within_range(finding, np.asarray(chains.last.positions))
+        return finding, chains
+
+    def _fold(self, points: np.ndarray) -> symmetry.Folded | None:
+        small = self._model.dimension <= _MAX_FOLDED_DIMENSION
+        return symmetry.fold(self._model, points) if small else None
+
+    def _scouts(self, positions: np.ndarray) -> Chains:
+        """Chains from the best of many draws from the prior, or else of points far from these."""
+        if self._draw_prior:
+            points = self._draw_prior()
+        else:
+            near, mean = lookout.sampled(positions, 512), positions.mean(axis=(0, 1))
+            points = (mean + (near - mean) * np.geomspace(2, 50, 512)[:, None]).astype(mean.dtype)
+        values = np.asarray(starts.evaluate(self._density, points[None]))[0]
+        usable = np.flatnonzero(np.isfinite(values))
+        best = points[usable[np.argsort(-values[usable])]]
+        chosen = np.resize(np.vstack([best, positions[:, -1]]), (NUM_CHAINS, points.shape[1]))
+        gaussian = normal.best_fit(self._density, jnp.asarray(positions))
+        return Chains(self._keys, self._density, chosen, gaussian)
 
     def _near(self, density: Program, fit: laplace.Laplace) -> Callable[[], Chains]:
         def start() -> Chains:
@@ -154,6 +204,10 @@ class Search:
             reached = ends.position[np.argsort(-np.nan_to_num(ends.value, nan=-np.inf))]
             points = np.concatenate([points, reached[: np.isfinite(ends.value).sum()]])
         return origins.among(self._rng, self._density, points)
+
+    @property
+    def _smooth_fit(self) -> laplace.Laplace | None:
+        return self._fit if self._fit and self._fit.status == Status.OK else None
 
     @cached_property
     def _rng(self) -> np.random.Generator:

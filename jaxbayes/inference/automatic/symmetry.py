@@ -11,11 +11,10 @@ import numpy as np
 from jax import Array, lax
 
 from jaxbayes.core.program import Program
-from jaxbayes.inference.gaussian import Gaussian
 from jaxbayes.inference.model import Model, Posterior
 from jaxbayes.inference.sources import Params
+from jaxbayes.inference.starts import mapped
 
-_NUM_POINTS = 16
 _MAX_CANDIDATES = 512
 # Labels are worth ordering if two of them lie this many standard deviations apart.
 _SEPARATION = 3.0
@@ -28,15 +27,12 @@ class Folded(NamedTuple):
     """A density with the same integral as the model's, and one order of the labels."""
 
     density: Program
-    num_labels: int
-    names: list[str]
+    note: str
 
 
-def fold(rng: np.random.Generator, model: Model, mode: Gaussian) -> Folded | None:
-    """Find the labels of a mixture, if the model has any that are apart at this mode."""
-    noise = rng.normal(size=(_NUM_POINTS, model.dimension))
-    points = (mode.mean + noise @ np.transpose(mode.factor)).astype(mode.mean.dtype)
-    params = jax.device_get(_constrain(model.posterior.constrain, points))
+def fold(model: Model, points: np.ndarray) -> Folded | None:
+    """Find the labels of a mixture, if the model has any that are apart at a few typical points."""
+    params = jax.device_get(mapped(model.posterior.constrain, points)[0])
     original = np.asarray(_log_joint(model.posterior, params))
     usable = np.isfinite(original)
     tolerance = np.finfo(original.dtype).eps ** 0.5 * (1 + np.abs(original))
@@ -50,7 +46,8 @@ def fold(rng: np.random.Generator, model: Model, mode: Gaussian) -> Folded | Non
         orders = np.array([1, 0, *range(2, size)]), np.roll(np.arange(size), 1)
         symmetric = all(unchanged(axes, order) for order in orders)
         if symmetric and (density := _ordered(model, params, axes, size)):
-            return Folded(density, size, list(axes))
+            names = ", ".join(map(repr, axes))
+            return Folded(density, f"The {size} labels of {names} can switch; all orders count.")
     return None
 
 
@@ -80,7 +77,7 @@ def _ordered(model: Model, params: dict[str, Any], axes: Axes, size: int) -> Pro
     options = []
     for name, own in axes.items():
         if len(own) == 1:
-            values = np.moveaxis(params[name], own[0] + 1, 1).reshape(_NUM_POINTS, size, -1)
+            values = np.moveaxis(params[name], own[0] + 1, 1).reshape(len(params[name]), size, -1)
             for column in range(values.shape[2]):
                 mean, sd = values[..., column].mean(axis=0), values[..., column].std(axis=0)
                 order = np.argsort(-mean)
@@ -103,11 +100,6 @@ def _ordered(model: Model, params: dict[str, Any], axes: Axes, size: int) -> Pro
 
     data = (model.posterior, jnp.asarray(order), jnp.asarray(softness))
     return Program.trace(log_density, data, model.posterior.start)
-
-
-@jax.jit
-def _constrain(constrain: Program, points: Array) -> Params:
-    return constrain.bind().map(points)[0]
 
 
 @jax.jit

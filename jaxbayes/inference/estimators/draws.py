@@ -62,7 +62,9 @@ def unconstrained(model: Model, values: Params, draws: Any) -> Array:
 def check_interior(model: Model, positions: Array) -> None:
     """Name the first parameter with a draw that has no finite unconstrained value."""
     for chain, draw, coordinate in np.argwhere(~np.isfinite(np.asarray(positions)))[:1].tolist():
-        name = next(name for name, owned in _coordinates(model).items() if coordinate in owned)
+        name = next(
+            name for name, owned in _coordinates(model).items() if coordinate in np.asarray(owned)
+        )
         raise InputError(
             f"draws[{name!r}] is NaN, on a boundary or outside its support at chain {chain}, "
             f"draw {draw}. Pass draws on the constrained scale, strictly inside the support: "

@@ -1,0 +1,67 @@
+"""Signs, in draws that look healthy, of mass that they have missed."""
+
+import itertools
+
+import jax
+import numpy as np
+
+from jaxbayes.inference.automatic import modes
+from jaxbayes.inference.automatic.chains import Chains
+from jaxbayes.inference.model import Model, Posterior
+from jaxbayes.inference.starts import evaluate, mapped
+
+_NUM_SAMPLED = 16
+_MAX_MIRRORS = 64
+# No constraint's map rounds off within this distance of zero, even in float32.
+_SAFE_COORDINATE = 10.0
+_MAX_ROUND_TRIPS = 1024
+
+
+def sampled(positions: np.ndarray, count: int = _NUM_SAMPLED) -> np.ndarray:
+    """Evenly spaced draws."""
+    points = positions.reshape(-1, positions.shape[-1])
+    return points[np.linspace(0, len(points) - 1, count).astype(int)]
+
+
+def share_near_rounding(posterior: Posterior, positions: np.ndarray) -> float:
+    """The share of the draws that are close to where a constrained value rounds to its bound.
+
+    Whatever mass lies beyond is lost, and an improper posterior looks proper for being cut there.
+    """
+    if np.abs(positions).max() < _SAFE_COORDINATE:
+        return 0.0
+    points = sampled(positions, _MAX_ROUND_TRIPS)
+    farther = points + (points - points.mean(axis=0)) / 5
+    # Within one compilation, XLA would cancel the two maps.
+    returned = mapped(posterior.unconstrain, mapped(posterior.constrain, farther)[0])
+    return float(np.mean(~np.isclose(returned, farther, rtol=1e-3, atol=0.1).all(axis=1)))
+
+
+def has_mirror_image(model: Model, positions: np.ndarray, negligible: float) -> bool:
+    """Whether changing the signs of some parameters leads to mass that the draws do not reach."""
+    owned = [np.ravel(index) for index in model.unflatten(np.arange(model.dimension)).values()]
+    sizes = [0, len(owned), *range(1, len(owned))]
+    subsets = itertools.chain.from_iterable(itertools.combinations(owned, size) for size in sizes)
+    chosen = list(itertools.islice(subsets, _MAX_MIRRORS))
+    signs = np.ones((len(chosen), 1, model.dimension), positions.dtype)
+    for row, subset in zip(signs, chosen, strict=True):
+        for index in subset:
+            row[:, index] = -1
+    images = signs * sampled(positions)
+    values = np.nan_to_num(evaluate(model.posterior.density, images), nan=-np.inf, neginf=-np.inf)
+    missed = _beyond(images, positions) & (values - values[0] > np.log(negligible))
+    return bool(np.any(missed.mean(axis=1) > 0.5))
+
+
+def scouted_modes(scouts: Chains, positions: np.ndarray) -> list[modes.Mode]:
+    """The places, away from these draws, where chains from dispersed starts come to rest."""
+    run = jax.device_get(scouts.settle())
+    moving = np.ptp(run.positions, axis=1).all(axis=1)
+    away = moving & _beyond(np.asarray(run.positions), positions).all(axis=1)
+    return modes.clusters(run.positions[away], run.log_densities[away])
+
+
+def _beyond(points: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """Whether each point has a coordinate well outside the range of the draws."""
+    low, high = positions.min(axis=(0, 1)), positions.max(axis=(0, 1))
+    return np.any(np.abs(points - (low + high) / 2) > 0.6 * (high - low), axis=-1)

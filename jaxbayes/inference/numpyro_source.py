@@ -2,7 +2,9 @@
 
 import math
 import operator
-from collections.abc import Callable, Mapping
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any
@@ -21,6 +23,15 @@ from jaxbayes.inference import transforms
 from jaxbayes.inference.numpyro_priors import layers, masks, prior_problem
 from jaxbayes.inference.sources import IMPROPER, Description, Params, Terms
 
+_HANDLERS = threading.RLock()
+
+
+@contextmanager
+def _in_turn() -> Iterator[None]:
+    """NumPyro has one stack of handlers for all threads, which would see each other's sites."""
+    with _HANDLERS:
+        yield
+
 
 @dataclass(frozen=True, eq=False)
 class NumPyroSource:
@@ -30,6 +41,7 @@ class NumPyroSource:
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
 
+    @_in_turn()
     def describe(self, data: Any) -> Description:
         if data is not None and not isinstance(data, Mapping):
             raise InputError("data must be a dict of the NumPyro model's keyword arguments.")
@@ -49,13 +61,16 @@ class NumPyroSource:
         description, any_observed = found[0]
         return description._replace(observations=observations if any_observed else None)
 
+    @_in_turn()
     def log_density(self, free: Params, data: Any) -> Array:
         return -util.potential_energy(self._model, self.args, self._all(data), free)
 
+    @_in_turn()
     def constrain(self, free: Params, data: Any) -> Params:
         kwargs = self._all(data)
         return util.constrain_fn(self._model, self.args, kwargs, free, return_deterministic=True)
 
+    @_in_turn()
     def unconstrain(self, params: Params, data: Any) -> Params:
         maps = util.get_transforms(self._model, self.args, self._all(data), params)
         return {name: transforms.invert(maps[name], value) for name, value in params.items()}
@@ -64,16 +79,19 @@ class NumPyroSource:
     def has_prior(self) -> bool:
         return True
 
+    @_in_turn()
     def sample_prior(self, key: Array, data: Any) -> Params:
         seeded = handlers.seed(self._model, key)
         sites = handlers.trace(seeded).get_trace(*self.args, **self._all(data)).values()
         latent = (site for site in sites if site["type"] == "sample" and not site["is_observed"])
         return {site["name"]: site["value"] for site in latent}
 
+    @_in_turn()
     def log_likelihood(self, params: Params, data: Any) -> Array:
         terms, sites = util.compute_log_probs(self._model, self.args, self._all(data), params)
         return sum((terms[name] for name in terms if sites[name]["is_observed"]), jnp.zeros(()))
 
+    @_in_turn()
     def log_prior(self, free: Params, data: Any) -> Array:
         # NumPyro adds each Jacobian as an observed site of this name.
         jacobians = {f"_{name}_log_det" for name in free}
@@ -85,6 +103,7 @@ class NumPyroSource:
         latent_only = handlers.block(self._model, observed)
         return -util.potential_energy(latent_only, self.args, self._all(data), free)
 
+    @_in_turn()
     def pointwise(self, params: Params, data: Any) -> list[Terms]:
         terms, sites = util.compute_log_probs(
             self._model, self.args, self._all(data), params, sum_log_prob=False
@@ -97,6 +116,7 @@ class NumPyroSource:
                 found.append(Terms(name, terms[name], counted | _is_factor(site), _is_factor(site)))
         return found
 
+    @_in_turn()
     def explain_start(self, free: Params, data: Any) -> str:
         def site_terms(free: Params, data: Any) -> Params:
             params = self.constrain(free, data)

@@ -111,8 +111,8 @@ _TEXTS = {
     ),
     Status.UNCOUNTED_MODES: (
         "The posterior has other modes, which the estimate leaves out.",
-        "Remove a symmetry with a sign constraint and keep the prior normalised, or use "
-        "method='smc'.",
+        "Remove a symmetry with an ordering or sign constraint and keep the prior normalised, or "
+        "use method='smc'.",
     ),
     Status.OUT_OF_RANGE: (
         "Some draws are so extreme that a parameter is about to round to its bound or overflow.",

@@ -43,6 +43,16 @@ def test_list_names_the_bundled_studies(command):
     assert all(name in text for name in titles)
 
 
+def test_the_calibration_study_builds_and_weighs_models_on_several_threads(command):
+    targets = "grid.target=[binomial-1, five-modes-2]"
+    options = "--set", targets, "--set", "replications=6", "--devices", "2", "--json"
+    status, out, _ = command("reproduce", "evidence-calibration", *options)
+    cells = json.loads(out)["cells"]
+    assert status == 0
+    assert [cell["value"] for cell in cells if "usable" in cell["column"]] == [1, 1]
+    assert all(abs(cell["value"]) < 1e-3 for cell in cells if "bias" in cell["column"])
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -1,3 +1,6 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -303,3 +306,16 @@ def test_an_outer_function_under_jit_names_its_pure_twin(name):
         jax.vmap(lambda y: getattr(jb, name)(model.with_data({"y": y})))(np.ones((2, 3)))
     with pytest.raises(jb.InputError, match=f"jb.pure.{name}"):
         jax.jit(lambda: getattr(jb, name)(model))()
+
+
+def test_numpyro_models_built_on_several_threads_keep_their_own_sites():
+    def build(name):
+        def model():
+            numpyro.sample(f"{name}_first", dist.Normal())
+            time.sleep(0.02)
+            numpyro.sample(f"{name}_second", dist.Normal())
+
+        return list(jb.Model.from_numpyro(model).shapes)
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(build, "ab")) == [["a_first", "a_second"], ["b_first", "b_second"]]

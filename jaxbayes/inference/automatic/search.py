@@ -116,11 +116,10 @@ class Search:
         assert self._fit is not None
         assert self._survey is not None
         density, ends, notes = self._density, self._survey.ends, []
-        mean, factor = self._fit.gaussian
-        points = mean + self._rng.normal(size=(16, len(mean))).astype(mean.dtype) @ factor.T
-        if folded := self._fold(np.asarray(points)):
+        if folded := self._fold(self._typical(self._fit.gaussian)):
             density, notes = folded.density, [folded.note]
-            ends = laplace.survey(density, self._start, other=jnp.asarray(mean)).ends
+            mode = jnp.asarray(self._fit.gaussian.mean)
+            ends = laplace.survey(density, self._start, other=mode).ends
         found, complete = modes.search(self._rng, density, ends, self._draw_prior)
         finding = self._sum(density, found, smooth=True).after(*notes)
         return finding if complete else finding.failing(Status.TOO_MANY_MODES)
@@ -132,7 +131,10 @@ class Search:
         if not 1 < len(found) <= _MAX_CLUSTERS or not spreads.all():
             return None
         why = f"Started again from the {len(found)} groups that the chains fell into."
-        return self._sum(self._density, found, smooth=False).after(why)
+        finding = self._sum(self._density, found, smooth=False).after(why)
+        folded = self._fold(self._typical(found[0].gaussian))
+        some_orders_only = folded and len(found) % folded.num_orders
+        return finding.failing(Status.UNCOUNTED_MODES) if some_orders_only else finding
 
     def _sum(self, density: Program, found: list[modes.Mode], smooth: bool) -> Finding:
         log_masses = np.array([mode.log_mass for mode in found])
@@ -167,6 +169,10 @@ class Search:
     def _fold(self, points: np.ndarray) -> symmetry.Folded | None:
         small = self._model.dimension <= _MAX_FOLDED_DIMENSION
         return symmetry.fold(self._model, points) if small else None
+
+    def _typical(self, gaussian: Gaussian) -> np.ndarray:
+        mean, factor = map(np.asarray, gaussian)
+        return mean + self._rng.normal(size=(16, len(mean))).astype(mean.dtype) @ factor.T
 
     def _scouts(self, positions: np.ndarray) -> Chains:
         """Chains from the best of many draws from the prior, or else of points far from these."""

@@ -27,6 +27,7 @@ class Folded(NamedTuple):
     """A density with the same integral as the model's, and one order of the labels."""
 
     density: Program
+    num_orders: int
     note: str
 
 
@@ -47,7 +48,8 @@ def fold(model: Model, points: np.ndarray) -> Folded | None:
         symmetric = all(unchanged(axes, order) for order in orders)
         if symmetric and (density := _ordered(model, params, axes, size)):
             names = ", ".join(map(repr, axes))
-            return Folded(density, f"The {size} labels of {names} can switch; all orders count.")
+            note = f"The {size} labels of {names} can switch; all orders count."
+            return Folded(density, math.factorial(size), note)
     return None
 
 

@@ -1,6 +1,5 @@
 """`evidence_many`: the fast path in blocks, then the whole default where it falls short."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
@@ -11,7 +10,7 @@ from jax import Array
 
 from jaxbayes.core import jaxprs
 from jaxbayes.core.devices import Workers, block_width, jit_block, map_lanes, run_block
-from jaxbayes.core.errors import InputError, ReliabilityWarning
+from jaxbayes.core.errors import InputError
 from jaxbayes.inference import arrays, automatic, estimators, host, stacks, starts
 from jaxbayes.inference.automatic.ladder import DOUBTFUL_QMC_SE
 from jaxbayes.inference.estimators.base import Estimate, Options
@@ -115,14 +114,7 @@ def evidence_many(
             redone = future.result()
             for field in fields(results):
                 getattr(results, field.name)[number] = getattr(redone, field.name)
-    failed = np.flatnonzero(~results.reliable).tolist()
-    if failed:
-        warnings.warn(
-            f"Unreliable evidence for {len(failed)} of {count} data sets; see .summary(). "
-            f"The first is number {failed[0]}. {results[failed[0]].status.message}",
-            ReliabilityWarning,
-            stacklevel=2,
-        )
+    stacks.warn_of_failures("evidence", results.status)
     return results
 
 

@@ -100,14 +100,7 @@ def sample_many(
             return stacks.in_blocks(workers, block, numbers, _width(job, lane, count))
 
         fits = _escalate(model, jobs, run, count)
-    failed = np.flatnonzero(~fits.reliable).tolist()
-    if failed:
-        warnings.warn(
-            f"Unreliable draws for {len(failed)} of {count} data sets; see .summary(). "
-            f"The first is number {failed[0]}. {fits[failed[0]].status.message}",
-            ReliabilityWarning,
-            stacklevel=2,
-        )
+    stacks.warn_of_failures("draws", fits.status)
     return fits
 
 

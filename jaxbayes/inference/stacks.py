@@ -1,5 +1,6 @@
 """Many data sets, stacked on a leading axis: checking them, and running blocks of them."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -7,10 +8,11 @@ import jax
 import numpy as np
 
 from jaxbayes.core.devices import Workers
-from jaxbayes.core.errors import InputError
+from jaxbayes.core.errors import InputError, ReliabilityWarning
 from jaxbayes.core.program import Program
 from jaxbayes.inference import arrays, starts
 from jaxbayes.inference.model import Model, check_model
+from jaxbayes.inference.status import Status
 
 
 def checked(model: Model, datasets: Any) -> tuple[Model, Any, int]:
@@ -74,6 +76,18 @@ def refuse_first(model: Model, datasets: Any, suspect: Any) -> None:
     for number in np.flatnonzero(suspect):
         what = f"The log density of data set {number}"
         starts.check_start(model.with_data(take(datasets, number)), what)
+
+
+def warn_of_failures(what: str, status: np.ndarray) -> None:
+    """Warn, at the line that called the outer function, if any data set is unreliable."""
+    failed = np.flatnonzero(status != Status.OK)
+    if len(failed):
+        warnings.warn(
+            f"Unreliable {what} for {len(failed)} of {len(status)} data sets; see .summary(). "
+            f"The first is number {failed[0]}. {Status(int(status[failed[0]])).message}",
+            ReliabilityWarning,
+            stacklevel=3,
+        )
 
 
 @jax.jit

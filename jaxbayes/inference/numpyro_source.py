@@ -12,6 +12,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+import numpyro
 from jax import Array
 from numpyro import distributions, handlers
 from numpyro.infer import util
@@ -85,6 +86,24 @@ class NumPyroSource:
         sites = handlers.trace(seeded).get_trace(*self.args, **self._all(data)).values()
         latent = (site for site in sites if site["type"] == "sample" and not site["is_observed"])
         return {site["name"]: site["value"] for site in latent}
+
+    @_in_turn()
+    def sample_joint(self, key: Array, data: Any) -> tuple[Params, Params]:
+        """Parameters from the prior, and a value for each observed site given them."""
+        model = handlers.seed(handlers.substitute(self._model, substitute_fn=_redrawn), key)
+        trace = handlers.trace(model).get_trace(*self.args, **self._all(data))
+        sites = [site for site in trace.values() if site["type"] == "sample"]
+        latent = [site for site in sites if not site["is_observed"]]
+        observed = [site for site in sites if site["is_observed"] and not _is_factor(site)]
+        return _values(latent), _values(observed)
+
+    def observing(self, data: Any) -> Callable[..., Any]:
+        """The model as a function of its observed sites' values, with all arguments fixed."""
+
+        def model(observations: Params) -> Any:
+            return handlers.substitute(self._model, observations)(*self.args, **self._all(data))
+
+        return model
 
     @_in_turn()
     def log_likelihood(self, params: Params, data: Any) -> Array:
@@ -162,6 +181,20 @@ def _at_origin(origin: Array, site: dict[str, Any]) -> Array | None:
         transform = distributions.biject_to(support)
     shape = site["fn"].shape(site["kwargs"].get("sample_shape", ()))
     return transform(jnp.full(transform.inverse_shape(shape), origin))
+
+
+def _redrawn(site: dict[str, Any]) -> Array | None:
+    """A new value for an observed site. Masked elements keep the old one."""
+    if site["type"] != "sample" or not site["is_observed"] or _is_factor(site):
+        return None
+    fn, old = site["fn"], site["value"]
+    shape = jnp.broadcast_shapes(jnp.shape(old), fn.shape())
+    new = fn.expand(shape[: len(shape) - fn.event_dim]).sample(numpyro.prng_key())
+    return jnp.where(_counted(fn), new, old)
+
+
+def _values(sites: list[dict[str, Any]]) -> Params:
+    return {site["name"]: site["value"] for site in sites}
 
 
 def _describe(sites: list[dict[str, Any]]) -> Description:

@@ -40,9 +40,14 @@ def check_prior(model: Model) -> None:
 def split(model: Model) -> Split:
     """Trace the prior and the likelihood. A plain model's prior density may be plain Python."""
     check_prior(model)
-    draw, source = _trace_draw(model), model.source
+    return Split(_trace_draw(model), *densities(model))
+
+
+def densities(model: Model) -> tuple[Program, Program]:
+    """`Split.log_prior` and `Split.log_likelihood`, for a model that has a prior."""
+    source = model.source
     if not isinstance(source, DensitySource):
-        return Split(draw, *_trace_densities(model, source))
+        return _trace_densities(model, source)
 
     def plain(reason: str) -> tuple[Program, Program]:
         assert source.prior is not None
@@ -53,8 +58,7 @@ def split(model: Model) -> Split:
             _check_scalar(host.call_now(fn, arguments))
         return _trace_densities(model, replace(source, prior=prior))
 
-    densities = tracing.with_fallback(lambda: _trace_densities(model, source), plain, model.data)
-    return Split(draw, *densities)
+    return tracing.with_fallback(lambda: _trace_densities(model, source), plain, model.data)
 
 
 def starting_points(model: Model) -> Program | None:

@@ -46,7 +46,7 @@ class Graph:
     """Some outputs as a function of some inputs, with shared variables fixed as they are now."""
 
     def __init__(self, shapes: dict[Any, tuple[int, ...]], outputs: Sequence[Any]) -> None:
-        known = {old: pt.tensor(dtype="float64", shape=shape) for old, shape in shapes.items()}
+        known = {old: pt.tensor(dtype=_wide(old), shape=shape) for old, shape in shapes.items()}
         self._inputs = list(known.values())
         self._outputs = _rebuilt(outputs, known)
         self._fn: Callable[..., Any] | None = None
@@ -61,6 +61,10 @@ class Graph:
                 outputs = _rebuilt(graph.outputs, {x: x for x in graph.inputs})
                 self._fn = _to_jax(FunctionGraph(graph.inputs, outputs, clone=True))
         return self._fn(*values)
+
+
+def _wide(variable: Any) -> str:
+    return "float64" if variable.dtype.startswith("float") else "int64"
 
 
 def _rebuilt(outputs: Sequence[Any], inputs: dict[Any, Any]) -> list[Any]:

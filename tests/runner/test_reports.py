@@ -23,12 +23,12 @@ TWO_METHODS = {"grid": {"n": [10, 40, 20]}, "methods": {"bayes": {}, "reml": {}}
 AWKWARD = ["</svg><script>x</script>", r"_$\bad{$ & 5%", "[a](b) *c* | `d`", "日本語 θ"]
 
 
-def result_of(measures=("mean",), *, values=None, **keys):
+def result_of(names=("mean",), *, values=None, **keys):
     config = Config.model_validate({"study": "s.py", "replications": 20} | keys)
     cells = pd.DataFrame(config.cells(), index=range(len(config.cells())))
     if config.methods:
         cells = cells.merge(pd.DataFrame({"method": list(config.methods)}), how="cross")
-    summary = cells.merge(pd.DataFrame({"measure": measures}), how="cross")
+    summary = cells.merge(pd.DataFrame({"measure": names}), how="cross")
     defaults = {"value": np.arange(len(summary)) + 1.0, "se": 0.01, "used": 20}
     summary = summary.assign(**defaults | {"unreliable": 0, "failed": 0} | (values or {}))
     return StudyResult(
@@ -125,6 +125,13 @@ def test_every_format_gives_the_verdicts():
     assert [cell["published"] for cell in cells] == [1, -7.25, None]
 
 
+def test_every_format_says_what_a_paired_measure_is():
+    measures = {"gain": {"kind": "mse", "of": "x", "truth": 0, "versus": "reml"}}
+    result = result_of(["gain[0]"], measures=measures, **TWO_METHODS)
+    assert all("mse minus that of reml" in text for text in every_format(result))
+    assert result.plot().axes[0].get_ylim()[0] < 0
+
+
 @pytest.mark.parametrize(
     ("value", "se"),
     [
@@ -135,7 +142,9 @@ def test_every_format_gives_the_verdicts():
     ],
 )
 def test_any_number_can_be_shown(value, se):
-    result = result_of(grid={"n": [1e-9, 1, 1e9]}, values={"value": value, "se": se})
+    published = [{"where": {"n": n}, "measure": "mean", "value": "-0.01"} for n in (1e-9, 1)]
+    grid = {"n": [1e-9, 1, 1e9]}
+    result = result_of(grid=grid, published=published, values={"value": value, "se": se})
     assert not any(re.search(r"\bnan\b", text) for text in every_format(result))
     result.plot().savefig(io.BytesIO(), format="svg")
 

@@ -11,7 +11,7 @@ import pandas as pd
 from jaxbayes.core.errors import InputError, check_choice
 from jaxbayes.runner.config import Config
 from jaxbayes.runner.reports import layout
-from jaxbayes.runner.reports.phrases import counted, named, printable
+from jaxbayes.runner.reports.phrases import counted, named, pairing, printable
 
 MAX_SERIES = 10
 _MAX_POINTS = 200
@@ -48,7 +48,7 @@ class Chart:
     legend: dict[int, str]
     panels: list[Panel]
     marks_zero: bool
-    left_out: str
+    remarks: str
 
 
 def measures(part: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -112,16 +112,31 @@ def chart(
         if series := [Series(each, at[i], value[i], se[i]) for each, i in picks.items()]:
             drawn.append(Panel(title, series))
     levels = [] if is_numeric else layout.keys(rows, axis, spot)[:_MAX_CATEGORIES]
-    definition = config.measures.get(measure)
     return Chart(
         measure=printable(measure),
         axis=printable(_shown_name(x or "")),
         categories=["".join(map(printable, key)) for key in levels],
         legend=_labels(rows, lines, line, MAX_SERIES) if lines else {},
         panels=drawn,
-        marks_zero=definition is not None and definition.kind == "bias",
-        left_out="" if shown.all() else f"Not drawn: {counted(int((~shown).sum()), 'more value')}.",
+        marks_zero=_is_signed(config, measure),
+        remarks=" ".join(filter(None, [pairing(config, measure), *_caveats(rows, shown)])),
     )
+
+
+def _is_signed(config: Config, name: str) -> bool:
+    """Whether zero is the value to compare with."""
+    measure = config.measures.get(name)
+    if measure is None or measure.kind == "relative_efficiency":
+        return False
+    return measure.kind == "bias" or measure.versus is not None
+
+
+def _caveats(rows: pd.DataFrame, shown: np.ndarray) -> Iterator[str]:
+    for name, what in {"failed": "failed", "unreliable": "are unreliable"}.items():
+        if count := int((rows[name][shown] > 0).sum()):
+            yield f"Some replications {what} in {count:,} of {counted(shown.sum(), 'value')}."
+    if not shown.all():
+        yield f"Not drawn: {counted((~shown).sum(), 'more value')}."
 
 
 def _axis(rows: pd.DataFrame, sizes: dict[str, int]) -> str | None:

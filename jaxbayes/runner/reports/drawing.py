@@ -107,9 +107,26 @@ def value_axis(
         low, high = (min(low, 0), max(high, 0)) if zero else (low, high)
         margin = 0.06 * max(high - low, 1e-6 * abs(high)) if high > low else 0.1 * abs(high)
         low, high = low - (margin or 1), high + (margin or 1)
-        axis.set_major_locator(MaxNLocator(4 if direction == "x" else 5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(4 if direction == "x" else 6, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(FuncFormatter(_number))
     ax.set(**{f"{direction}lim": (low, high)})
+
+
+def spread_signed(ax: Any, values: np.ndarray) -> None:
+    """Make both axes logarithmic either side of zero, if linear ones would bunch the values."""
+    values = values[~np.isnan(values)]
+    sizes = np.abs(values[values != 0])
+    if not len(sizes) or values.min() > 0 or sizes.max() < _LOG_RATIO * np.median(sizes):
+        return
+    # Within this distance of zero the axes are linear.
+    core = 10 ** np.floor(np.log10(np.quantile(sizes, 0.1)))
+    limits = min(2 * values.min(), -core), max(2 * values.max(), core)
+    for direction in "xy":
+        getattr(ax, f"set_{direction}scale")("symlog", linthresh=core, linscale=2)
+        ax.set(**{f"{direction}lim": limits})
+        axis = getattr(ax, f"{direction}axis")
+        axis.get_major_locator().set_params(numticks=6)
+        axis.set_major_formatter(FuncFormatter(_number))
 
 
 def drawable(values: np.ndarray) -> np.ndarray:
@@ -179,7 +196,7 @@ def _unevenness(levels: np.ndarray) -> float:
 
 def _number(value: float, position: Any = None) -> str:
     text = f"{value + 0.0:.9g}"
-    if abs(value) >= 1e5 and len(short := f"{value:.4g}") < len(text) and float(short) == value:
+    if abs(value) >= 1e6 and float(short := f"{value:.4g}") == value:
         text = short
     return re.sub(r"e\+?(-?)0*", r"e\1", text).replace("-", "\N{MINUS SIGN}")
 

@@ -2,6 +2,7 @@
 
 import io
 import math
+import textwrap
 
 import matplotlib as mpl
 from matplotlib import font_manager
@@ -35,8 +36,8 @@ def figure(chart: Chart) -> Figure:
             ax.set_title(shortened(panel.title, 44), fontsize=10, **PLAIN)
         if chart.legend:
             _add_legend(drawn, chart.legend)
-        if chart.left_out:
-            drawn.supxlabel(chart.left_out, fontsize=9)
+        if chart.remarks:
+            drawn.supxlabel(textwrap.fill(chart.remarks, int(13 * size[0])), fontsize=9, **PLAIN)
     return drawn
 
 
@@ -51,7 +52,16 @@ def _add_legend(drawn: Figure, labels: dict[int, str]) -> None:
 def _families(chart: Chart) -> list[str]:
     """The user's fonts, then any installed ones that have the characters that those lack."""
     titles = [panel.title for panel in chart.panels]
-    text = "".join([chart.measure, chart.axis, *chart.categories, *chart.legend.values(), *titles])
+    text = "".join(
+        [
+            chart.measure,
+            chart.axis,
+            chart.remarks,
+            *chart.categories,
+            *chart.legend.values(),
+            *titles,
+        ]
+    )
     families = list(mpl.rcParams["font.family"])
     lacking = _lacking(set(map(ord, text)), font_manager.findfont(font_manager.FontProperties()))
     regular = [

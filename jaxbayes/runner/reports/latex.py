@@ -46,7 +46,7 @@ def latex(result: "StudyResult") -> str:
     blocks = []
     for number, (page, continued) in enumerate(pages, 1):
         caption = page.title or printable(result.config.title) or "Simulation results"
-        notes = general + (closing if number == len(pages) else [])
+        notes = general + page.remarks + (closing if number == len(pages) else [])
         blocks.append(_float(page, caption, notes, continued=continued))
         if number % _MAX_WAITING == 0:
             blocks.append(r"\clearpage")

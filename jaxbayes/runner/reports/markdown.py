@@ -25,7 +25,7 @@ def markdown(result: "StudyResult") -> str:
         blocks += [f"**{run.incomplete}**", _bullets(run.missing)]
     for sheet in sheets(result.config, result.summary):
         notes = [f"({note.mark}) {note.text}" for note in sheet.notes]
-        blocks += [_heading("##", sheet.title), _table(sheet), _bullets(notes)]
+        blocks += [_heading("##", sheet.title), _table(sheet), _bullets(notes + sheet.remarks)]
     blocks += [
         "There are no values to show."
         if result.summary.empty

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from jaxbayes.core.text import to_precision
+from jaxbayes.runner.config import Config
 
 # Controls, line separators, overrides of the writing direction, and what XML forbids.
 _UNPRINTABLE = re.compile(
@@ -35,6 +36,18 @@ def named(name: str, level: Any) -> str:
 def place(row: Mapping[str, Any], names: Sequence[str]) -> str:
     """Such as ``n=20, effect=0.5, bayes``."""
     return ", ".join(named(name, row[name]) for name in names)
+
+
+def pairing(config: Config, name: str) -> str:
+    """A sentence for a measure that compares methods, which its name alone may not say."""
+    measure = config.measures.get(name)
+    if measure is None or measure.versus is None:
+        return ""
+    if measure.kind == "relative_efficiency":
+        meaning = f"the method's efficiency relative to {measure.versus}"
+    else:
+        meaning = f"the method's {measure.kind} minus that of {measure.versus}"
+    return printable(f"{name} is {meaning}, on the same data.")
 
 
 def counted(count: int, noun: str) -> str:

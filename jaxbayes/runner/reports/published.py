@@ -85,4 +85,5 @@ def _draw(ax: Any, known: pd.DataFrame) -> None:
     both, errors = np.concatenate([theirs, ours]), np.concatenate([np.zeros_like(se), se])
     drawing.value_axis(ax, "x", "published", both, errors)
     drawing.value_axis(ax, "y", "reproduced", both, errors)
+    drawing.spread_signed(ax, both)
     ax.plot([0, 1], [0, 1], transform=ax.transAxes, color="0.5", linewidth=0.8, zorder=1)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from jaxbayes.runner.config import Config, Table
 from jaxbayes.runner.reports import layout
-from jaxbayes.runner.reports.phrases import counted, estimate, place, printable
+from jaxbayes.runner.reports.phrases import counted, estimate, pairing, place, printable
 
 # With more values than this to remark on, the counts go in the table instead of its notes.
 _MAX_REMARKS = 8
@@ -56,7 +56,7 @@ class Note(NamedTuple):
 
 @dataclass(frozen=True)
 class Sheet:
-    """One table. ``left_out`` is a sentence, if it was cut short."""
+    """One table. ``remarks`` are about the whole of it, such as that it was cut short."""
 
     title: str
     row_names: list[str]
@@ -64,7 +64,7 @@ class Sheet:
     columns: list[tuple[str, ...]]
     lines: list[Line]
     notes: list[Note]
-    left_out: str
+    remarks: list[str]
 
     @property
     def has_parts(self) -> bool:
@@ -130,6 +130,8 @@ def _sheet(config: Config, table: Table, part: pd.DataFrame, limits: Limits | No
         key = _texts([row[name] for name in table.rows])
         order = ("ours", "published", "verdict", *_REMARKS)
         lines += [Line(key, name, parts[name]) for name in order if name in parts]
+    measures = {*part["measure"], *(label.rpartition("[")[0] for label in part["measure"])}
+    pairings = [pairing(config, name) for name in config.measures if name in measures]
     return Sheet(
         printable(table.title),
         list(_texts(table.rows)),
@@ -137,7 +139,7 @@ def _sheet(config: Config, table: Table, part: pd.DataFrame, limits: Limits | No
         headings,
         lines,
         list(notes.values()),
-        left_out,
+        [remark for remark in (*pairings, left_out) if remark],
     )
 
 

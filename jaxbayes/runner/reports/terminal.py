@@ -62,7 +62,7 @@ def _label(names: list[str], key: tuple[str, ...]) -> str:
 
 def _notes(sheet: Sheet) -> str:
     notes = [f"{listed(note.places, _MAX_PLACES, '; ')}: {note.text}" for note in sheet.notes]
-    return "\n".join(_wrapped(note) for note in [*notes, sheet.left_out] if note)
+    return "\n".join(_wrapped(note) for note in notes + sheet.remarks)
 
 
 def _list(heading: str, items: list[str]) -> str:

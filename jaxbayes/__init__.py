@@ -24,40 +24,65 @@ if TYPE_CHECKING:
     from jaxbayes.inference.population import WeightedDraws, mamis, pmc
     from jaxbayes.inference.sampling import sample, sample_many
     from jaxbayes.inference.savage_dickey import savage_dickey
+    from jaxbayes.inference.sbc import Calibration, sbc
     from jaxbayes.inference.sources import Gibbs, Prior
     from jaxbayes.inference.status import Status
-    from jaxbayes.runner.run import StudyResult, run_study
+    from jaxbayes.runner.config_reader import config_schema
+    from jaxbayes.runner.export import export_data
+    from jaxbayes.runner.forecast import Forecast, dry_run
+    from jaxbayes.runner.merge import merge_shards
+    from jaxbayes.runner.replay import Replay, replay
+    from jaxbayes.runner.result import StudyResult
+    from jaxbayes.runner.run import run_study
+    from jaxbayes.runner.scaffold import new_study
+    from jaxbayes.runner.solve import solve_study
+    from jaxbayes.runner.stored import load_study, report_study
+    from jaxbayes.runner.study import Simulated
 
 __all__ = [
     "BayesFactor",
+    "Calibration",
     "Comparison",
     "Criteria",
     "Evidence",
     "Evidences",
     "Fit",
     "Fits",
+    "Forecast",
     "Gaussian",
     "Gibbs",
     "InputError",
     "Model",
     "Prior",
     "ReliabilityWarning",
+    "Replay",
+    "Simulated",
     "Status",
     "StudyResult",
     "WeightedDraws",
     "compare",
+    "config_schema",
     "criteria",
+    "dry_run",
     "evidence",
     "evidence_from_draws",
     "evidence_many",
+    "export_data",
     "kernels",
+    "load_study",
     "mamis",
+    "merge_shards",
+    "new_study",
     "pmc",
     "pure",
+    "replay",
+    "report_study",
     "run_study",
     "sample",
     "sample_many",
     "savage_dickey",
+    "sbc",
+    "solve_study",
 ]
 __version__ = "0.1.0"
 
@@ -72,9 +97,20 @@ _HOMES = {
     "inference.gaussian": ("Gaussian",),
     "inference.model": ("Model",),
     "inference.sampling": ("sample", "sample_many"),
+    "inference.sbc": ("Calibration", "sbc"),
     "inference.sources": ("Gibbs", "Prior"),
     "inference.status": ("Status",),
-    "runner.run": ("StudyResult", "run_study"),
+    "runner.config_reader": ("config_schema",),
+    "runner.export": ("export_data",),
+    "runner.forecast": ("Forecast", "dry_run"),
+    "runner.merge": ("merge_shards",),
+    "runner.replay": ("Replay", "replay"),
+    "runner.result": ("StudyResult",),
+    "runner.run": ("run_study",),
+    "runner.scaffold": ("new_study",),
+    "runner.solve": ("solve_study",),
+    "runner.stored": ("load_study", "report_study"),
+    "runner.study": ("Simulated",),
 }
 
 _precision = os.environ.get("JAXBAYES_PRECISION", "float64")

@@ -90,13 +90,14 @@ def worker_devices(count: int | None) -> list[Any]:
         check_count("devices", count, most=_MAX_CPU_WORKERS)
     if jax.default_backend() == "cpu":
         # Threads share the first CPU device, and so share each compilation too.
-        return devices[:1] * (count or _num_cores())
+        return devices[:1] * (count or num_cores())
     if count is not None and count > len(devices):
         raise InputError(f"devices is {count}, but this machine has {len(devices)}.")
     return devices[:count]
 
 
-def _num_cores() -> int:
+def num_cores() -> int:
+    """How many CPU cores this process may use."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

@@ -1,130 +1,120 @@
-"""Loading the functions in a user's study files."""
+"""A study's functions, matched to the factors, inputs and options that they name."""
 
 import inspect
-import sys
-import traceback
-import types
-import uuid
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from jaxbayes.core.errors import NOT_TRACEABLE, InputError, first_line, suggestion
-from jaxbayes.runner.config import Config, Method
+from jaxbayes.core.errors import InputError, suggestion
+from jaxbayes.runner import keys
+from jaxbayes.runner.config import Config, Factors, Method
+from jaxbayes.runner.files import Modules
+
+_SUPPLIED_TO_METHODS = ("truth", "robust", "replication")
+
+
+class Simulated(NamedTuple):
+    """What ``simulate`` returns when the data have a truth behind them.
+
+    Attributes
+    ----------
+    data
+        Any pytree of arrays. Every method sees it.
+    truth
+        A dict of arrays, or one array. It is stored as ``truth.<name>`` for measures to use,
+        and a method sees it only by naming the keyword ``truth``.
+    """
+
+    data: Any
+    truth: Any = None
 
 
 @dataclass(frozen=True, eq=False)
 class Function:
-    """A study's function, with the factors that it names and its fixed options."""
+    """One of a study's functions."""
 
     fn: Callable[..., Any]
     name: str
     path: Path
-    factors: tuple[str, ...]
-    options: Mapping[str, Any]
     traced: bool
+    factors: tuple[str, ...]
+    """Those that it names."""
+    options: Mapping[str, Any]
+    inputs: Mapping[str, Path]
+    supplied: tuple[str, ...]
+    """Which of ``truth``, ``robust`` and ``replication`` it names."""
+
+    def __call__(self, *arguments: Any, factors: Factors, **supplied: Any) -> Any:
+        keywords = {name: factors[name] for name in self.factors}
+        keywords |= {name: supplied[name] for name in self.supplied}
+        return self.fn(*arguments, **keywords, **self.options, **self.inputs)
 
 
-@dataclass(frozen=True)
 class Study:
     """What simulates the data, and what analyses them under each method's name."""
 
-    simulate: Function
-    methods: dict[str, Function]
+    def __init__(self, config: Config, modules: Modules) -> None:
+        self.config, self.modules = config, modules
+        self.simulate = self._find(Method(function="simulate"), ["key"], ("replication",))
+        self.methods = {
+            name: self._find(method, ["key" if method.traced else "seed", "data"])
+            for name, method in config.analyses.items()
+        }
+        named = {factor for fn in (self.simulate, *self.methods.values()) for factor in fn.factors}
+        for factor in config.factors:
+            if factor not in named:
+                raise InputError(
+                    f"No function in {config.study} names the factor {factor!r}. "
+                    "Add it as a keyword argument, or remove it from the grid."
+                )
+
+    def stream(self, factors: Factors, method: str | None = None) -> Any:
+        """The key data for a cell's simulation, or for one method in it."""
+        names = (name for name in self.simulate.factors if name not in self.config.common)
+        return keys.stream(self.config.seed, {name: factors[name] for name in names}, method)
+
+    def _find(
+        self, method: Method, positional: list[str], offered: tuple[str, ...] = _SUPPLIED_TO_METHODS
+    ) -> Function:
+        fn, name, path = self.modules.find(method.function, ", ".join(positional))
+        factors, inputs, options = self.config.factors, self.modules.files.inputs, method.options
+        parameters = list(inspect.signature(fn).parameters.values())
+        leading, rest = parameters[: len(positional)], parameters[len(positional) :]
+        misplaced = any(p.kind > p.POSITIONAL_OR_KEYWORD or p.name in factors for p in leading)
+        if misplaced or len(leading) < len(positional):
+            raise InputError(f"{name} must begin with the arguments ({', '.join(positional)}).")
+        takes_any = any(p.kind is p.VAR_KEYWORD for p in rest)
+        keywords = {p.name: p for p in rest if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
+        for option in options:
+            if option in (*factors, *inputs):
+                raise InputError(
+                    f"The option {option!r} of {name} is also a factor or an input. Rename one."
+                )
+            if option not in keywords and not takes_any:
+                raise InputError(
+                    f"{name} takes no option {option!r}. {suggestion(option, keywords)}"
+                )
+        known = [*factors, *inputs, *options, *offered]
+        for keyword, parameter in keywords.items():
+            if parameter.default is parameter.empty and keyword not in known:
+                raise InputError(
+                    f"{name} needs {keyword!r}, which the config lacks. "
+                    f"{suggestion(keyword, known)}"
+                )
+        return Function(
+            fn,
+            name,
+            path,
+            method.traced,
+            # In order of name, so that reordering the grid changes no program.
+            tuple(sorted(factor for factor in factors if takes_any or factor in keywords)),
+            options,
+            {key: item.path for key, item in inputs.items() if key in keywords},
+            tuple(key for key in offered if key in keywords and key not in options),
+        )
 
 
-def load(config: Config, folder: Path) -> Study:
-    """Run the study's files, which lie relative to ``folder``, and match functions to factors."""
-    modules: dict[Path, types.ModuleType] = {}
-
-    def find(method: Method, positional: list[str]) -> Function:
-        file, _, name = method.function.rpartition(":")
-        path = (folder / (file or config.study)).resolve()
-        if path not in modules:
-            modules[path] = _execute(path)
-        defined = {key: fn for key, fn in vars(modules[path]).items() if callable(fn)}
-        if name not in defined:
-            raise InputError(
-                f"{path} must define {name}({', '.join(positional)}). {suggestion(name, defined)}"
-            )
-        options = method.options
-        factors = _named_factors(defined[name], name, positional, list(config.grid), options)
-        return Function(defined[name], name, path, factors, options, method.traced)
-
-    simulate = find(Method(function="simulate"), ["key"])
-    methods = {
-        name: find(method, ["key" if method.traced else "seed", "data"])
-        for name, method in (config.methods or {"analyse": Method()}).items()
-    }
-    named = {factor for function in (simulate, *methods.values()) for factor in function.factors}
-    for factor in config.grid:
-        if factor not in named:
-            raise InputError(
-                f"No function in {config.study} names the factor {factor!r}. "
-                "Add it as a keyword argument, or remove it from the grid."
-            )
-    return Study(simulate, methods)
-
-
-@contextmanager
-def blaming(path: Path, doing: str) -> Iterator[None]:
-    """Restate an error from the user's code as one line that says where it arose."""
-    try:
-        yield
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
-        where = f", line {lines[-1]}" if lines else ""
-        problem = str(error) if isinstance(error, InputError) else first_line(error)
-        if isinstance(error, NOT_TRACEABLE) or "Tracer" in problem:
-            problem += (
-                " Study functions run under jit: use jax.numpy, and jnp.where rather than `if`. "
-                "A factor that sets a shape needs whole-number levels."
-            )
-        raise InputError(f"{path}{where}, {doing}: {problem}") from error
-
-
-def _execute(path: Path) -> types.ModuleType:
-    try:
-        source = path.read_bytes()
-    except OSError as error:
-        raise InputError(
-            f"Cannot read the study file {path}: {error.strerror}. "
-            "Give its path relative to the config."
-        ) from error
-    module = types.ModuleType(f"_jaxbayes_study_{uuid.uuid4().hex}")
-    module.__file__ = str(path)
-    # Dataclasses look their module up by name.
-    sys.modules[module.__name__] = module
-    with blaming(path, "while loading"):
-        exec(compile(source, str(path), "exec"), vars(module))
-    return module
-
-
-def _named_factors(
-    fn: Callable[..., Any],
-    name: str,
-    positional: list[str],
-    factors: list[str],
-    options: Mapping[str, Any],
-) -> tuple[str, ...]:
-    parameters = list(inspect.signature(fn).parameters.values())
-    leading, rest = parameters[: len(positional)], parameters[len(positional) :]
-    misplaced = any(p.kind > p.POSITIONAL_OR_KEYWORD or p.name in factors for p in leading)
-    if misplaced or len(leading) < len(positional):
-        raise InputError(f"{name} must begin with the arguments ({', '.join(positional)}).")
-    takes_any = any(p.kind is p.VAR_KEYWORD for p in rest)
-    keywords = {p.name: p for p in rest if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
-    for option in options:
-        if option in factors:
-            raise InputError(f"{option!r} is both a factor and an option of {name}. Rename one.")
-        if option not in keywords and not takes_any:
-            raise InputError(f"{name} takes no option {option!r}. {suggestion(option, keywords)}")
-    for keyword, parameter in keywords.items():
-        if parameter.default is parameter.empty and keyword not in (*factors, *options):
-            raise InputError(
-                f"{name} needs {keyword!r}, which the grid lacks. {suggestion(keyword, factors)}"
-            )
-    return tuple(factor for factor in factors if takes_any or factor in keywords)
+def as_simulated(result: Any) -> Simulated:
+    """What ``simulate`` returned, with or without a truth."""
+    return result if isinstance(result, Simulated) else Simulated(result)

@@ -1,10 +1,10 @@
 from collections import Counter
 
-from jaxbayes.runner import bundled, config
+from jaxbayes.runner import bundled, config, config_reader
 
 
 def test_the_mamis_study_covers_every_published_cell():
-    study = config.load(bundled.config_path("mamis"), {})
+    study = config_reader.load(bundled.config_path("mamis"), {})
     cells, covered = study.cells(), []
     for entry in study.published:
         (number,) = (i for i, cell in enumerate(cells) if config.lies_in(cell, entry.place))

@@ -1,14 +1,18 @@
+import json
+from pathlib import Path
+
+import jsonschema
 import pytest
 
 import jaxbayes as jb
-from jaxbayes.runner import config
+from jaxbayes.runner import bundled, config_reader, yaml_reader
 
 BASE = "replications: 10\ngrid: {n: [20, 50], effect: 0.5}\n"
 
 
 def test_scalars_read_as_people_mean_them(study):
     path = study("replications: 1e4\ngrid: {a: [1e-3, 1], b: [010, 1_000], c: [no, on], d: true}")
-    loaded = config.load(path, {})
+    loaded = config_reader.load(path, {})
     assert loaded.replications == 10_000
     assert loaded.grid == {"a": [0.001, 1.0], "b": [10, 1000], "c": ["no", "on"], "d": [True]}
     assert type(loaded.grid["a"][1]) is float
@@ -17,14 +21,14 @@ def test_scalars_read_as_people_mean_them(study):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_files_saved_on_windows_read_the_same(study, encoding):
     path = study(BASE + "title: Größe\n")
-    expected = config.load(path, {})
+    expected = config_reader.load(path, {})
     path.write_text(path.read_text("utf-8"), encoding, newline="\r\n")
-    assert config.load(path, {}) == expected
+    assert config_reader.load(path, {}) == expected
 
 
 def test_an_override_may_leave_out_a_published_cell(study):
     path = study(BASE + "published: [{where: {n: 50}, measure: mean, value: '0.5'}]")
-    assert config.load(path, {"grid.n": [5, 20]}).grid["n"] == [5, 20]
+    assert config_reader.load(path, {"grid.n": [5, 20]}).grid["n"] == [5, 20]
 
 
 @pytest.mark.parametrize(
@@ -37,7 +41,30 @@ def test_an_override_may_leave_out_a_published_cell(study):
         (BASE + "replications: 3", "line 4.*'replications' appears twice"),
         (BASE + "methods:\n\ta: {}", "line 5.*indent with spaces"),
         (BASE + "methods: {a: {funtion: f}}", "methods.a: .*Did you mean 'function'"),
-        (BASE + "measures: {m: {kind: avg, of: mean}}", "measures.m.kind"),
+        (BASE + "measures: {m: {kind: avg, of: mean}}", "measures.m: unknown kind 'avg'"),
+        (BASE + "measures: {m: {kind: covrage}}", "Did you mean 'coverage'"),
+        (BASE + "measures: {m: {kind: power, of: mean}}", "kind `rate`"),
+        (BASE + "measures: {m: {kind: bias, of: mean}}", "takes the keys of, truth"),
+        (BASE + "measures: {m: {kind: mean, of: mean, above: 1}}", "given above, of"),
+        (BASE + "measures: {m: {kind: bias, of: mean, truth: efect}}", "Did you mean 'effect'"),
+        (BASE + "measures: {m: {kind: bias, of: mean, truth: truth.mu}}", "simulate returns no"),
+        (BASE + "measures: {m: {kind: rate, of: mean}}", "true or false. Or add `above`"),
+        (BASE + "measures: {m: {kind: mean, of: mean, versus: b}}", "versus: unknown name 'b'"),
+        (BASE + "measures: {m: {kind: relative_efficiency, of: mean}}", "needs `versus`"),
+        (BASE + "measures: {m: {kind: loss, of: mean, truth: 0, loss: f}}", "must define f"),
+        (BASE + "target_se: 0", "target_se: .*greater than 0"),
+        (BASE + "inputs: {table: absent.csv}", "'table' is reserved"),
+        (BASE + "inputs: {rows: absent.csv}", r"Cannot read the input .*absent\.csv"),
+        (BASE + "cells: [{n: 1}]", "only one of"),
+        (BASE + "cells: [{a: 1, b: 2}, {a: 2}]", "cells.1: give a level of 'b'"),
+        (BASE + "cells: [{size: 1}, {sise: 2}]", "cells.1: .*Did you mean 'size'"),
+        (BASE + "cells: [{a: 1}, {a: 1.0}]", "listed twice"),
+        (BASE + "exclude: [{n: 30}]", "exclude.0: n has no level 30"),
+        (BASE + "exclude: [{effect: 0.5}]", "no cell of the grid is left"),
+        (
+            "replications: 1\ngrid: " + str({"n": list(range(20_001)), "effect": 0.5}),
+            "compilations",
+        ),
         (BASE + "measures: {m: {kind: sd, of: meen}}", "Did you mean 'mean'"),
         (BASE + "common: [efect]", "Did you mean 'effect'"),
         (BASE + "table: {rows: [effect], columns: [measure]}", "put 'n' once"),
@@ -67,3 +94,29 @@ def test_missing_files_are_named(study, tmp_path):
         jb.run_study(tmp_path / "absent.yaml", tmp_path / "out")
     with pytest.raises(jb.InputError, match=r"study file .*absent\.py"):
         jb.run_study(study(), tmp_path / "out", overrides={"study": "absent.py"})
+
+
+def test_listed_cells_are_crossed_with_the_grid_less_exclusions(study):
+    design = "cells: [{n: 20, p: 1}, {n: 50, p: 2.5}]\ngrid: {a: [x, y]}\nexclude: [{n: 50, a: x}]"
+    cells = config_reader.load(study("replications: 1\n" + design)).cells()
+    assert [tuple(cell.values()) for cell in cells] == [(20, 1, "x"), (20, 1, "y"), (50, 2.5, "y")]
+    assert type(cells[0]["p"]) is float
+
+
+def test_an_override_changes_one_use_of_a_shared_section(study):
+    path = study(BASE + "methods: {a: &shared {function: noisy}, b: *shared}")
+    methods = config_reader.load(path, {"methods.a.options.scale": 2}).methods
+    assert (methods["a"].options, methods["b"].options) == ({"scale": 2}, {})
+
+
+def test_the_published_schema_is_current_and_agrees_with_the_reader():
+    schema = json.loads((Path(__file__).parents[2] / "docs/config.schema.json").read_text())
+    assert schema == jb.config_schema(), "Run: jaxbayes schema > docs/config.schema.json"
+    checker = jsonschema.Draft202012Validator(schema)
+    for path in bundled.configs().values():
+        checker.validate(yaml_reader.read_file(path))
+        checker.validate(config_reader.load(path).written())
+    base = {"study": "a.py", "replications": 1}
+    assert checker.is_valid(base | {"grid": {"n": 1}, "cells": [{"p": 2}]})
+    for wrong in [{"seeds": 1}, {"grid": {"n": []}}, {"measures": {"m": {"kind": "avg"}}}]:
+        assert not checker.is_valid(base | wrong)

@@ -1,50 +1,93 @@
+import os
+
+import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 import jaxbayes as jb
 
 CODE = """
+import os
+from typing import NamedTuple
+
 import jax
 import numpy as np
 
+class Data(NamedTuple):
+    y: np.ndarray
+
 def simulate(key, *, effect):
-    return effect + jax.random.normal(key, (3,))
+    return Data(effect + jax.random.normal(key, (3,)))
 
 def analyse(key, data):
-    return {"mean": data.mean()}
+    return {"mean": data.y.mean()}
 
 def plain(seed, data, *, effect):
-    assert type(data) is np.ndarray and type(effect) is float
-    mean = float(data.mean())
-    return {"mean": mean, "seed": seed, "positive": mean > 0, "size": mean if mean > 0 else 0}
+    assert type(data.y) is np.ndarray and type(effect) is float
+    mean = float(data.y.mean())
+    data.y[:] = 0
+    outputs = {"mean": mean, "seed": seed, "global": np.random.random(), "pid": os.getpid()}
+    return outputs | {"positive": mean > 0, "size": mean if mean > 0 else 0}
 
-def fickle(seed, data):
-    return {"mean": 0.0} if data[0] > 0 else {"other": 0.0}
+def fragile(seed, data, *, effect, replication):
+    if effect > 1 or replication % 5 == 0:
+        raise np.linalg.LinAlgError("singular")
+    if (effect, replication) == (0, 7):
+        os._exit(3)
+    return {"mean": np.nan if replication == 8 else data.y.mean(), "ragged": data.y[: 1 + replication % 2]}
+
+def broken(seed, data):
+    return {"mean": data.z}
 """
-CONFIG = """
-replications: 40
-grid: {effect: [0.0, 0.5]}
-methods: {traced: {}, plain: {function: plain, traced: false}}
+GRID = "replications: 40\ngrid: {effect: [0.0, 2]}\n"
+
+
+def test_a_plain_method_sees_the_same_data_in_other_processes(run):
+    config = """
+methods: {traced: {}, plain: {function: plain, traced: false}, twin: {function: plain, traced: false}}
 measures: {gain: {kind: mean, of: size, among: positive}}
 """
-
-
-def test_a_plain_method_sees_the_same_data_and_its_own_seeds(study, tmp_path):
-    result = jb.run_study(study(CONFIG, CODE), tmp_path / "out")
-    plain, traced = (table for _, table in result.replications().groupby("method"))
+    result = run(GRID + config, CODE, devices=2)
+    plain, traced, twin = (table for _, table in result.replications().groupby("method"))
     assert_allclose(plain["mean"], traced["mean"])
-    assert plain["seed"].is_unique
+    assert_array_equal(plain["mean"], twin["mean"])
+    assert len({*plain["seed"], *twin["seed"]}) == 160
+    assert os.getpid() not in set(plain["pid"])
     expected = traced.query("mean > 0").groupby("effect")["mean"].agg(["mean", "size"])
-    assert_allclose(result.summary[["value", "used"]], expected)
+    assert_allclose(result.summary.query("method == 'plain'")[["value", "used"]], expected)
+    replayed = jb.replay(result.folder, 9, where={"effect": 2, "method": "plain"}).outputs
+    assert_array_equal(*replayed.query("output != 'pid'")[["replayed", "stored"]].T.to_numpy())
 
 
-@pytest.mark.parametrize(
-    ("overrides", "message"),
-    [
-        ({"measures.gain.among": "mean"}, "one true or false value"),
-        ({"methods.plain.function": "fickle", "measures": {}}, "the same names"),
-    ],
-)
-def test_mistakes_in_a_plain_method_are_named(study, tmp_path, overrides, message):
-    with pytest.raises(jb.InputError, match=message):
-        jb.run_study(study(CONFIG, CODE), tmp_path / "out", overrides=overrides)
+def test_errors_crashes_and_nans_cost_only_their_own_replications(run):
+    methods = "methods: {traced: {}, plain: {function: fragile, traced: false}}"
+    result = run(GRID + methods, CODE, devices=1)
+    plain, traced = (
+        rows for _, rows in result.replications().query("effect == 0").groupby("method")
+    )
+    lost = (np.arange(40) % 5 == 0) | np.isin(np.arange(40), [7, 8])
+    assert_allclose(plain["mean"], np.where(lost, np.nan, traced["mean"]))
+    assert plain["ragged[1]"].notna().sum() == 15
+    assert result.failures[["effect", "count", "first"]].to_numpy().tolist() == [
+        [0, 8, 0],
+        [0, 1, 7],
+        [0, 1, 8],
+        [2, 40, 0],
+    ]
+    assert list(result.failures["problem"].str[:30]) == [
+        "LinAlgError: singular (mean.py",
+        "The process died: it crashed, ",
+        "The output mean is NaN",
+        "LinAlgError: singular (mean.py",
+    ]
+    assert list(result.summary.query("measure == 'mean'")["failed"]) == [0, 10, 0, 40]
+    assert result.record["counts"] == {"requested": 160, "completed": 160, "failed": 50}
+    assert "singular" in repr(result)
+    with pytest.raises(np.linalg.LinAlgError):
+        jb.replay(result.folder, 5, where={"effect": 0})
+
+
+def test_a_plain_method_that_always_raises_is_refused_before_any_work(run, tmp_path):
+    with pytest.raises(jb.InputError, match=r"every replication.*AttributeError.*line 32"):
+        run(GRID + "methods: {a: {function: broken, traced: false}}", CODE, devices=1)
+    assert not (tmp_path / "out").exists()

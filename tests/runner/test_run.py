@@ -6,16 +6,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import jaxbayes as jb
+from jaxbayes.runner.execution import stages
 
 GRID = "seed: 1\nreplications: 5000\ngrid: {n: [20, 50], effect: [0.0, 0.5]}\n"
-
-
-@pytest.fixture
-def run(study, tmp_path):
-    def run(config, *code, **options):
-        return jb.run_study(study(config, *code), tmp_path / "out", overwrite=True, **options)
-
-    return run
 
 
 def means(result, query):
@@ -119,81 +112,127 @@ def test_failed_and_unreliable_replications_are_counted(run):
     assert f"{row['failed']:.0f} of 500 replications failed" in repr(result)
 
 
-def test_a_study_can_sample_and_weigh_a_numpyro_model_on_any_number_of_workers(run):
-    code = """
-        import jax
-        import numpy as np
-        import numpyro
-        import numpyro.distributions as dist
-        import jaxbayes as jb
-
-        def normal_mean(y):
-            numpyro.sample("y", dist.Normal(numpyro.sample("mu", dist.Normal())), obs=y)
-
-        MODEL = jb.Model.from_numpyro(normal_mean, data={"y": np.zeros(2)})
-
-        def simulate(key, *, n):
-            return {"y": jax.random.normal(key, (n,))}
-
-        def analyse(key, data):
-            y, model, keys = data["y"], MODEL.with_data(data), jax.random.split(key)
-            fit = jb.pure.sample(keys[0], model)
-            z = jb.pure.evidence(keys[1], model, draws=fit.draws)
-            exact = dist.MultivariateNormal(0 * y, np.eye(len(y)) + 1).log_prob(y)
-            return {"score": (z.log_z - exact) / z.se, "reliable": fit.reliable & z.reliable}
-    """
-    table = run("replications: 100\ngrid: {n: 10}", code).replications()
-    assert table["reliable"].all()
-    assert abs(table["score"].mean()) < 0.4
-    assert 0.72 < table["score"].std() < 1.28
-    again = run("replications: 70\ngrid: {n: 10}", code, devices=1).replications()
-    assert_array_equal(again["score"], table["score"][:70])
-
-
-def test_blocks_spread_over_several_devices_give_the_same_numbers(study, tmp_path, python):
-    """Three CPU devices stand in for accelerators."""
-    path = study("replications: 20000\ngrid: {n: 500, effect: 0.0}")
-    output = python(f"""
-        import jax
-        jax.config.update("jax_num_cpu_devices", 3)
-        import jaxbayes as jb
-        from jaxbayes.core import devices
-        from jaxbayes.runner.plan import Task
-
-        used, run = set(), Task.run
-        def recording(self, *args):
-            result = run(self, *args)
-            used.update(jax.tree.leaves(result)[0].devices())
-            return result
-        Task.run = recording
-        devices.worker_devices = lambda count: jax.devices("cpu")
-        jb.run_study({str(path)!r}, {str(tmp_path / "many")!r})
-        print(len(used))
-    """)
-    assert output.strip() == "3"
-    many = pd.read_parquet(tmp_path / "many" / "replications")
-    assert many.equals(jb.run_study(path, tmp_path / "one", devices=1).replications())
-
-
-def test_results_are_replaced_only_on_request_and_other_files_never(study, tmp_path):
-    out = tmp_path / "out"
-    jb.run_study(study(GRID), out)
-    (out / "notes.txt").write_text("mine")
-    before = (out / "summary.csv").read_bytes()
-    with pytest.raises(jb.InputError, match="already holds results"):
-        jb.run_study(study(), out)
-    with pytest.raises(jb.InputError, match="while loading"):
-        jb.run_study(study(code="1 / 0"), out, overwrite=True)
-    assert (out / "summary.csv").read_bytes() == before
-    assert len(jb.run_study(study(), out, overwrite=True).replications()) == 200
-    assert (out / "notes.txt").read_text() == "mine"
-
-
 def test_labels_stay_text_in_the_csv(run):
     code = "def simulate(key, *, label): return 1.0\ndef analyse(key, data): return {'x': data}"
     result = run("replications: 2\ngrid: {label: ['=1+1', 'no']}", code)
     assert list(pd.read_csv(result.folder / "summary.csv")["label"]) == ["'=1+1", "no"]
     assert list(result.replications()["label"].unique()) == ["=1+1", "no"]
+
+
+def test_cells_whose_data_have_one_shape_share_a_method(run, compilations):
+    code = """
+        def simulate(key, *, word):
+            return 1.0 * len(word)
+
+        def analyse(key, data):
+            return {"size": data}
+    """
+    result = run("replications: 3\ngrid: {word: [a, bb, ccc]}", code)
+    assert list(result.summary["value"]) == [1, 2, 3]
+    assert [entry["fun_name"] for entry in compilations].count("jit(block)") == 4
+
+
+def test_the_truth_is_stored_and_reaches_only_a_method_that_names_it(run):
+    code = """
+        import jax
+        import jax.numpy as jnp
+        import jaxbayes as jb
+
+        def simulate(key):
+            u = jax.random.normal(key, (3,))
+            present = jnp.arange(3) < 2
+            return jb.Simulated(jnp.where(present, u + 1, jnp.nan), {"u": u, "present": present})
+
+        def blind(key, data, **others):
+            assert not others
+            return {"u": data}
+
+        def oracle(key, data, *, truth, replication):
+            return {"u": truth["u"], "number": replication}
+    """
+    config = """
+        replications: 50
+        methods: {blind: {function: blind}, oracle: {function: oracle}}
+        measures:
+          bias: {kind: bias, of: u, truth: truth.u, among: truth.present, pool: true}
+          each: {kind: mse, of: u, truth: truth.u, versus: oracle}
+    """
+    result = run(config, code)
+    rows = result.summary.set_index(["method", "measure"])
+    assert list(rows.loc["blind"].index) == ["bias", "each[0]", "each[1]", "each[2]"]
+    assert_allclose(rows["value"], [1, 1, 1, np.nan, 0], atol=1e-14)
+    assert list(rows["failed"]) == [0, 0, 0, 50, 0]
+    oracle = result.replications().query("method == 'oracle'")
+    assert_array_equal(oracle["u[1]"], oracle["truth.u[1]"])
+    assert_array_equal(oracle["number"], oracle["replication"])
+    assert (result.counts["seconds"] > 0).all()
+
+
+def test_a_study_reads_its_inputs_and_the_modules_beside_it(run, tmp_path):
+    code = """
+        import numpy as np
+        from helpers import scale
+
+        def simulate(key, *, weights):
+            return scale(np.loadtxt(weights))
+
+        def analyse(key, data):
+            return {"total": data.sum()}
+    """
+    (tmp_path / "w.txt").write_text("1 2 3")
+    for factor in (2, 10):
+        (tmp_path / "helpers.py").write_text(f"def scale(x): return {factor} * x")
+        result = run("replications: 2\ninputs: {weights: w.txt}", code)
+        assert result.summary["value"].item() == 6 * factor
+
+
+def test_flagged_replications_are_redone_on_the_same_data(run):
+    code = """
+        import jax
+
+        def simulate(key):
+            return jax.random.normal(key)
+
+        def analyse(key, x, *, robust):
+            return {"x": x, "path": 1.0 + robust, "reliable": x < (1.5 if robust else 0.5)}
+    """
+    methods = "methods: {traced: {}, plain: {traced: false}}"
+    result = run("replications: 300\n" + methods, code)
+    table = result.replications()
+    assert_array_equal(table["robust"], table["x"] >= 0.5)
+    assert_array_equal(table["path"], 1 + table["robust"])
+    assert_array_equal(table["reliable"], table["x"] < 1.5)
+    assert_array_equal(*(rows["x"] for _, rows in table.groupby("method")))
+    assert list(result.counts["redone"]) == [table["robust"].sum() / 2] * 2
+    assert set(result.summary["unreliable"]) == {(table["x"] >= 1.5).sum() / 2}
+
+
+def test_an_error_in_a_callback_costs_only_its_own_replication(run):
+    code = """
+        import jax
+
+        def checked(x):
+            if x > 1.5:
+                raise ValueError("too large")
+            return x
+
+        def simulate(key):
+            return jax.random.normal(key)
+
+        def analyse(key, x):
+            return {"x": x}
+
+        def fragile(key, x):
+            return {"x": jax.pure_callback(checked, x, x, vmap_method="sequential")}
+    """
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(stages, "_ENOUGH_WORK", 1)
+        result = run("replications: 60\nmethods: {a: {}, b: {function: fragile}}", code)
+    a, b = (rows["x"].to_numpy() for _, rows in result.replications().groupby("method"))
+    assert_array_equal(b, np.where(a > 1.5, np.nan, a))
+    (failure,) = result.failures.to_dict("records")
+    assert "too large" in failure["problem"]
+    assert (failure["count"], failure["first"]) == ((a > 1.5).sum(), np.argmax(a > 1.5))
 
 
 SIMULATE = "import jax\ndef simulate(key, *, n): return jax.random.normal(key, (n,))\n"
@@ -211,6 +250,8 @@ SIMULATE = "import jax\ndef simulate(key, *, n): return jax.random.normal(key, (
         ("n: 3", SIMULATE + "def analyse(key, data): return data", "dict of named outputs"),
         ("n: 3", SIMULATE + "def analyse(key, data): return {'n': 1}", "output 'n'"),
         ("n: 3", SIMULATE + "def analyse(key, data): return {'reliable': 1}", "reserved"),
+        ("n: 3", SIMULATE + "def analyse(key, data, truth): ...", "jb.Simulated"),
+        ("n: 3", SIMULATE + "def analyse(key, data, robust): return {'x': 1}", "`reliable`"),
         ("n: [4, 3]", SIMULATE + "def analyse(key, d): return {'x': d.reshape(2, 2)[0]}", "line 3"),
     ],
 )

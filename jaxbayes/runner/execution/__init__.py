@@ -1,0 +1,1 @@
+"""Running replications: on local devices, in other processes or on a cluster."""

@@ -1,0 +1,115 @@
+"""One method's share of a job: analysing simulated blocks, and gathering the rows."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from jaxbayes.runner import columns
+from jaxbayes.runner.config import Factors
+from jaxbayes.runner.execution import plain
+from jaxbayes.runner.execution.plans import Job
+from jaxbayes.runner.execution.stages import Block, Stage
+
+
+class Collector:
+    """Gathers consecutive replications."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self._failures: dict[int, str] = {}
+
+    def analyse(self, simulated: Block, start: int, wanted: range) -> None:
+        """Analyse some of a simulated block, which begins at replication ``start``."""
+        self._analyse(simulated, start, wanted)
+        self._failures |= {i: f"In simulate: {text}" for i, text in simulated.failures.items()}
+
+    def table(self, truth: dict[str, pa.Array], job: Job) -> pa.Table:
+        """A row for each replication. One that raised an error has that, and no outputs."""
+        numbers = range(job.first, job.end)
+        failures = {i: text for i, text in self._failures.items() if i in numbers}
+        if not failures:
+            table = pa.table(self._columns(None) | truth)
+        else:
+            texts = pa.array([failures.get(number) for number in numbers], pa.string())
+            failed = texts.is_valid().to_numpy(zero_copy_only=False)
+            table = pa.table(self._columns(failed) | truth | {columns.FAILURE: texts})
+        return table.select(columns.unified([table.schema]).names)
+
+    def _analyse(self, simulated: Block, start: int, wanted: range) -> None:
+        raise NotImplementedError
+
+    def _columns(self, failed: np.ndarray | None) -> dict[str, pa.Array]:
+        raise NotImplementedError
+
+
+class TracedCollector(Collector):
+    """``stages`` holds the fast path, and then the robust one if the method has it."""
+
+    def __init__(self, stages: list[Stage], stream: np.ndarray, factors: Factors) -> None:
+        super().__init__()
+        self._stages, self._cell = stages, (stream, factors)
+        self._parts: list[dict[str, np.ndarray]] = []
+
+    def _analyse(self, simulated: Block, start: int, wanted: range) -> None:
+        fast, *robust = self._stages
+        firsts = range(wanted.start - wanted.start % fast.width, wanted.stop, fast.width)
+        blocks = [fast.run(*self._cell, first, simulated.values) for first in firsts]
+        kept = slice(wanted.start - firsts[0], wanted.stop - firsts[0])
+        outputs = {name: x[kept] for name, x in joined([block.values for block in blocks]).items()}
+        # Lanes that only pad a block are not charged to the method.
+        share = len(wanted) / (len(firsts) * fast.width)
+        self.seconds += share * sum(block.seconds for block in blocks)
+        for block in blocks:
+            self._failures |= block.failures
+        if robust:
+            self._redo(robust[0], outputs, simulated, wanted)
+        self._parts.append(outputs)
+
+    def _redo(
+        self, stage: Stage, outputs: dict[str, np.ndarray], simulated: Block, wanted: range
+    ) -> None:
+        outputs[columns.ROBUST] = ~outputs["reliable"]
+        flagged = wanted.start + np.flatnonzero(outputs[columns.ROBUST])
+        for first in np.unique(flagged - flagged % stage.width):
+            block = stage.run(*self._cell, first, simulated.values)
+            numbers = flagged[flagged // stage.width == first // stage.width]
+            for name, values in block.values.items():
+                outputs[name][numbers - wanted.start] = np.asarray(values)[numbers - first]
+            self.seconds += block.seconds
+            for number in numbers.tolist():
+                self._failures.pop(number, None)
+                if number in block.failures:
+                    self._failures[number] = block.failures[number]
+
+    def _columns(self, failed: np.ndarray | None) -> dict[str, pa.Array]:
+        return columns.flattened(joined(self._parts), failed)
+
+
+class PlainCollector(Collector):
+    """``answer_fn`` runs the method, in this process or another."""
+
+    def __init__(
+        self, method: str, factors: Factors, answer_fn: Callable[[plain.Call], plain.Answers]
+    ) -> None:
+        super().__init__()
+        self._method, self._factors, self._answer = method, factors, answer_fn
+        self._results: list[dict[str, np.ndarray] | str] = []
+
+    def _analyse(self, simulated: Block, start: int, wanted: range) -> None:
+        numbers = [number for number in wanted if number not in simulated.failures]
+        data = plain.rows(simulated.values, np.array(numbers, int) - start)
+        answers = self._answer(plain.Call(self._method, self._factors, numbers, data))
+        results = dict(zip(numbers, answers.results, strict=True))
+        self._results += [results.get(number, "") for number in wanted]
+        self._failures |= {i: result for i, result in results.items() if isinstance(result, str)}
+        self.seconds += answers.seconds
+
+    def _columns(self, failed: np.ndarray | None) -> dict[str, pa.Array]:
+        return plain.as_columns(self._results)
+
+
+def joined(parts: list[dict[str, Any]]) -> dict[str, np.ndarray]:
+    """The rows of several blocks, as NumPy arrays that may be written to."""
+    return {name: np.concatenate([np.asarray(part[name]) for part in parts]) for name in parts[0]}

@@ -1,0 +1,1 @@
+"""Summaries over replications, each with its Monte Carlo standard error."""

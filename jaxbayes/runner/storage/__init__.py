@@ -1,0 +1,1 @@
+"""A run's output folder: chunks of replications, and the record of where they came from."""

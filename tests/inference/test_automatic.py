@@ -143,10 +143,24 @@ def test_mass_that_underflows_is_flagged():
 
     # Half of this posterior lies below the smallest float.
     draws = np.random.default_rng(0).gamma(0.001, 1 / 3.001, 8000)
+    model, draws = jb.Model.from_numpyro(no_events), {"rate": draws[draws > 1e-307]}
     with pytest.warns(jb.ReliabilityWarning, match="round to its bound"):
-        jb.evidence(
-            jb.Model.from_numpyro(no_events), draws={"rate": draws[draws > 1e-307]}, method="bridge"
-        )
+        jb.evidence(model, draws=draws, method="bridge")
+    assert jb.pure.evidence(jax.random.key(0), model, draws=draws).status == jb.Status.OUT_OF_RANGE
+
+
+def test_mass_that_underflows_is_flagged_when_a_method_makes_its_own_draws():
+    # With no gradient, no transition diverges to give the loss away.
+    def gamma(params, shape):
+        rate = float(params["rate"])
+        return special.xlogy(shape - 1, rate) - rate - special.gammaln(shape) if rate else -np.inf
+
+    model = jb.Model(
+        gamma, {"rate": 1.0}, data=2.0, constraints={"rate": dist.constraints.positive}
+    )
+    assert_right(jb.evidence(model, method="bridge"))
+    with pytest.warns(jb.ReliabilityWarning, match="round to its bound"):
+        jb.evidence(model.with_data(0.001), method="bridge")
 
 
 def test_a_density_that_jax_cannot_trace_has_its_labels_counted():

@@ -40,7 +40,7 @@ def _with_draws(
     points = np.asarray(positions)
     search = Search(search_key, model, negligible, other=points[0, -1])
     if options.method != "auto":
-        finding = search.within_range(given.by_method(key, model, options, positions), points)
+        finding = given.by_method(key, model, options, positions)
         if search.misses_a_mode(points):
             finding = finding.failing(Status.SEVERAL_MODES)
     elif search.several_modes:
@@ -48,8 +48,7 @@ def _with_draws(
             "Set the draws aside: the posterior has several modes, and chains seldom weigh those."
         )
     else:
-        finding = search.within_range(given.by_default(key, model, positions, search), points)
-        finding = search.looked_over(finding, points)
+        finding = search.looked_over(given.by_default(key, model, positions, search), points)
     if verdict is Status.OK:
         return finding
     return finding.failing(Status.UNRELIABLE_DRAWS).after(f"Of the draws: {verdict.message}")

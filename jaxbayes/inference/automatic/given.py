@@ -8,6 +8,7 @@ import numpy as np
 from jax import Array
 
 from jaxbayes.inference import estimators, sampling
+from jaxbayes.inference.automatic import lookout
 from jaxbayes.inference.automatic.findings import Finding, key_series
 from jaxbayes.inference.automatic.search import Search
 from jaxbayes.inference.derivatives import derivative_problem
@@ -69,8 +70,8 @@ def by_method(key: Array, model: Model, options: Options, positions: Array | Non
     finding = Finding(_estimate(next(keys), model, options, positions), options.method, (), more)
     # Every bridge sets the draws against the density, and the other methods borrow that check.
     if finding.status is Status.OK and not options.method.startswith("bridge"):
-        check = _estimate(next(keys), model, Options("bridge"), positions)
-        if check.status == Status.FOREIGN_DRAWS:
+        check = estimators.estimate(next(keys), model, Options("bridge"), positions)
+        if int(check.status) == Status.FOREIGN_DRAWS:
             return finding.failing(Status.FOREIGN_DRAWS)
     return finding
 
@@ -84,4 +85,5 @@ def _sample(key: Array, model: Model, notes: list[str]) -> tuple[Any, Status]:
 
 
 def _estimate(key: Array, model: Model, options: Options, positions: Array | None) -> Estimate:
-    return jax.device_get(estimators.estimate(key, model, options, positions))
+    result = jax.device_get(estimators.estimate(key, model, options, positions))
+    return result if positions is None else lookout.within_range(result, model, positions)

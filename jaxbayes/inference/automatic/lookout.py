@@ -4,17 +4,18 @@ import itertools
 
 import jax
 import numpy as np
+from jax.typing import ArrayLike
 
+from jaxbayes.inference import rounding
 from jaxbayes.inference.automatic import modes
 from jaxbayes.inference.automatic.chains import Chains
-from jaxbayes.inference.model import Model, Posterior
-from jaxbayes.inference.starts import evaluate, mapped
+from jaxbayes.inference.estimators.base import Estimate
+from jaxbayes.inference.model import Model
+from jaxbayes.inference.starts import evaluate
+from jaxbayes.inference.status import Status
 
 _NUM_SAMPLED = 16
 _MAX_MIRRORS = 64
-# No constraint's map rounds off within this distance of zero, even in float32.
-_SAFE_COORDINATE = 10.0
-_MAX_ROUND_TRIPS = 1024
 
 
 def sampled(positions: np.ndarray, count: int = _NUM_SAMPLED) -> np.ndarray:
@@ -23,18 +24,13 @@ def sampled(positions: np.ndarray, count: int = _NUM_SAMPLED) -> np.ndarray:
     return points[np.linspace(0, len(points) - 1, count).astype(int)]
 
 
-def share_near_rounding(posterior: Posterior, positions: np.ndarray) -> float:
-    """The share of the draws that are close to where a constrained value rounds to its bound.
-
-    Whatever mass lies beyond is lost, and an improper posterior looks proper for being cut there.
-    """
-    if np.abs(positions).max() < _SAFE_COORDINATE:
-        return 0.0
-    points = sampled(positions, _MAX_ROUND_TRIPS)
-    farther = points + (points - points.mean(axis=0)) / 5
-    # Within one compilation, XLA would cancel the two maps.
-    returned = mapped(posterior.unconstrain, mapped(posterior.constrain, farther)[0])
-    return float(np.mean(~np.isclose(returned, farther, rtol=1e-3, atol=0.1).all(axis=1)))
+def within_range(estimate: Estimate, model: Model, positions: ArrayLike) -> Estimate:
+    """Mark an estimate whose draws press on the limits of floating point."""
+    # Most draws are nowhere near, and need not wait for a compilation.
+    far_out = np.abs(np.asarray(positions)).max() >= rounding.SAFE_COORDINATE
+    if far_out and rounding.loses_mass(model.posterior, positions, float(estimate.se)):
+        return estimate._replace(status=np.asarray(Status.OUT_OF_RANGE))  # type: ignore[arg-type]
+    return estimate
 
 
 def has_mirror_image(model: Model, positions: np.ndarray, negligible: float) -> bool:

@@ -21,7 +21,6 @@ from jaxbayes.inference.proposals import normal
 from jaxbayes.inference.status import Status
 
 _MAX_CLUSTERS = 8
-_MOST_NEAR_ROUNDING = 0.02
 # The test of a symmetry factorises a Jacobian.
 _MAX_FOLDED_DIMENSION = 500
 
@@ -99,12 +98,6 @@ class Search:
             or lookout.has_mirror_image(self._model, positions, self._negligible)
         )
 
-    def within_range(self, finding: Finding, positions: np.ndarray) -> Finding:
-        """Mark a finding whose draws press on the limits of floating point."""
-        share = lookout.share_near_rounding(self._model.posterior, positions)
-        lost = share > min(float(finding.estimate.se), _MOST_NEAR_ROUNDING)
-        return finding.failing(Status.OUT_OF_RANGE) if lost else finding
-
     def positions(self) -> tuple[Array, Status]:
         """Draws from the ensemble, for a density that the samplers cannot differentiate."""
         chains = self._dispersed()
@@ -163,7 +156,8 @@ class Search:
     ) -> tuple[Finding, Chains | None]:
         finding, chains = ladder.climb(self._keys, density, fit, start_fn)
         if chains:
-            finding = self.within_range(finding, np.asarray(chains.last.positions))
+            estimate = lookout.within_range(finding.estimate, self._model, chains.last.positions)
+            finding = finding._replace(estimate=estimate)
         return finding, chains
 
     def _fold(self, points: np.ndarray) -> symmetry.Folded | None:

@@ -8,7 +8,7 @@ import numpy as np
 from jax import Array
 
 from jaxbayes.core.errors import InputError, check_choice, check_count
-from jaxbayes.inference import laplace, samplers
+from jaxbayes.inference import laplace, rounding, samplers
 from jaxbayes.inference.estimators import (
     bridge,
     chib,
@@ -72,7 +72,9 @@ def evidence(
         return estimate(key, model, options)
     sample_key, key = jax.random.split(key)
     positions, check = _positions(sample_key, model, draws)
-    return estimate(key, model, options, positions).requiring(check)
+    result = estimate(key, model, options, positions)
+    lost = rounding.loses_mass(model.posterior, positions, result.se)
+    return result.requiring(check, (~lost, Status.OUT_OF_RANGE))
 
 
 def embedded_bridge(

@@ -101,15 +101,17 @@ def evidence_many(
         return Evidence.of(*automatic.find(own_key, own, options, None, target_se, max_runs)[:3])
 
     with host.clear_failures(), Workers(devices) as workers:
-        in_bounds = stacks.probe(model, datasets, workers).indexes_in_bounds
-        stacks.refuse_first(model, datasets, ~in_bounds)
+        probe = stacks.probe(model, datasets, workers)
+        stacks.checked_starts(model, datasets, ~probe.indexes_in_bounds)
         first: Any = Estimate(*np.full((4, count), np.nan))
         if method != "auto" or fast.method == "qmc":
             first = _in_blocks(workers, key, model, fast, datasets, count)
         status = np.nan_to_num(first.status).astype(int)
         methods = np.full(count, fast.method, object)
         results = Evidences(first.log_z, first.se, status, methods, first.pareto_k, [()] * count)
-        pending = np.flatnonzero(_falls_short(first, options, target_se)).tolist()
+        # A draw from the prior may yet give a start to a data set that has none.
+        stranded = ~probe.finite_anywhere & ~first.reliable
+        pending = np.flatnonzero(_falls_short(first, options, target_se) | stranded).tolist()
         for number, future in [(n, workers.submit(n, redo, n)) for n in pending]:
             redone = future.result()
             for field in fields(results):

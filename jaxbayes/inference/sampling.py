@@ -87,14 +87,15 @@ def sample_many(
     model, datasets, count = stacks.checked(model, datasets)
     jobs = ladder(model, method, num_chains, num_draws, num_warmup, target_accept)
     with host.clear_failures(), Workers(devices) as workers:
-        stacks.refuse_first(model, datasets, ~stacks.probe(model, datasets, workers).passes(model))
+        suspect = ~stacks.probe(model, datasets, workers).passes(model)
+        inputs = datasets, stacks.checked_starts(model, datasets, suspect)
 
         def run(job: Job, numbers: np.ndarray) -> PureFit:
             lane = jaxprs.footprint(jax.make_jaxpr(Job.run)(job, key).jaxpr)
 
             def block(numbers: np.ndarray) -> PureFit:
                 return run_block(
-                    _sample_block, lane, job, key, numbers, stacks.take(datasets, numbers)
+                    _sample_block, lane, job, key, numbers, *stacks.take(inputs, numbers)
                 )
 
             return stacks.in_blocks(workers, block, numbers, _width(job, lane, count))
@@ -192,8 +193,9 @@ def _width(job: Job, lane: jaxprs.Footprint, count: int) -> int:
 
 
 @jit_block
-def _sample_block(job: Job, key: Array, numbers: Array, datasets: Any) -> PureFit:
-    def one(number: Array, data: Any) -> PureFit:
-        return job.with_data(data).run(jax.random.fold_in(key, number))
+def _sample_block(job: Job, key: Array, numbers: Array, datasets: Any, points: Array) -> PureFit:
+    def one(number: Array, data: Any, start: Array) -> PureFit:
+        own = replace(job, posterior=job.posterior._replace(start=start))
+        return own.with_data(data).run(jax.random.fold_in(key, number))
 
-    return map_lanes(one, numbers, datasets)
+    return map_lanes(one, numbers, datasets, points)

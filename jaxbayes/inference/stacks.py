@@ -71,11 +71,14 @@ def probe(model: Model, datasets: Any, workers: Workers) -> starts.Probe:
     return in_blocks(workers, block, np.arange(len(jax.tree.leaves(datasets)[0])), 32)
 
 
-def refuse_first(model: Model, datasets: Any, suspect: Any) -> None:
-    """Raise the error of the first suspect data set whose start is of no use."""
+def checked_starts(model: Model, datasets: Any, suspect: Any) -> np.ndarray:
+    """A start for each data set. Raises the error of the first suspect one that has none."""
+    points = np.tile(np.asarray(model.posterior.start), (len(suspect), 1))
     for number in np.flatnonzero(suspect):
         what = f"The log density of data set {number}"
-        starts.check_start(model.with_data(take(datasets, number)), what)
+        own = starts.check_start(model.with_data(take(datasets, number)), what)
+        points[number] = own.posterior.start
+    return points
 
 
 def warn_of_failures(what: str, status: np.ndarray) -> None:

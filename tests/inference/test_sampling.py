@@ -112,6 +112,19 @@ def test_sample_many_falls_back_only_for_heavy_tails_and_ignores_units():
     assert_array_equal(alone.draws["x"], fits.draws["x"])
 
 
+def test_each_of_many_data_sets_uses_the_start_that_the_prior_finds_for_it():
+    def bounded(y):
+        numpyro.sample("y", dist.Uniform(0, numpyro.sample("top", dist.Normal(1000, 1))), obs=y)
+
+    # No point near the origin can have given the second observation.
+    model, datasets = jb.Model.from_numpyro(bounded, data={"y": 0.5}), {"y": np.array([0.5, 900])}
+    fits = jb.sample_many(model, datasets)
+    assert fits.reliable.all()
+    assert_posterior(fits[1], "top", stats.norm(1000 - 1e-3).cdf)
+    z = jb.evidence_many(model, datasets, method="qmc")
+    assert np.all(abs(z.log_z + np.log(1000) - 1e-6) < 4 * z.se + 1e-9)
+
+
 def test_separation_falls_back_to_nuts():
     x = np.linspace(-1, 1, 20)
 

@@ -25,6 +25,7 @@ def test_every_public_name_loads():
     assert all(getattr(jb, name) is not None for name in jb.__all__)
 
 
+@pytest.mark.optimised
 def test_conjugate_regression_of_100000_rows_in_a_fresh_python(python):
     output = python("""
         import numpy as np, numpyro, numpyro.distributions as dist
@@ -57,6 +58,7 @@ def test_conjugate_regression_of_100000_rows_in_a_fresh_python(python):
     assert se < 0.01
 
 
+@pytest.mark.optimised
 def test_float32_is_an_explicit_choice_with_honest_errors(python, pima):
     output = python(
         """

@@ -35,11 +35,20 @@ def assert_right(z, exact, most=0.02):
     assert z.se < most
 
 
-@pytest.mark.parametrize("method", ["qmc", "prior", "bridge", "bridge_normal", "gelfand_dey"])
+@pytest.mark.parametrize(
+    "method",
+    [
+        "qmc",
+        pytest.param("prior", marks=pytest.mark.optimised),
+        "bridge",
+        "bridge_normal",
+        "gelfand_dey",
+    ],
+)
 def test_errors_match_the_spread_over_seeds(model, method):
     def one(key, draws):
-        needs_draws = method not in ("qmc", "prior")
-        return jb.pure.evidence(key, model, method=method, draws=draws if needs_draws else None)
+        options = {"qmc": {}, "prior": {"num_draws": 4000}}.get(method, {"draws": draws})
+        return jb.pure.evidence(key, model, method=method, **options)
 
     # Repeating each draw gives the chains an autocorrelation that the error must allow for.
     draws = {"chance": np.repeat(exact_draws((200, 2, 1000))["chance"], 3, axis=2)}

@@ -5,6 +5,8 @@ from scipy import stats
 
 import jaxbayes as jb
 
+pytestmark = pytest.mark.optimised
+
 
 def log_density(params, data):
     return norm.logpdf(params["mu"]) + norm.logpdf(data["y"], params["mu"] ** 2, data["sd"])

@@ -44,6 +44,7 @@ def test_nested_batches_of_data_and_positions():
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs to choose its cores")
+@pytest.mark.optimised
 def test_a_large_batch_does_not_hang_on_one_core(python):
     output = python("""
         import faulthandler, os

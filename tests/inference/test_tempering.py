@@ -15,6 +15,8 @@ from jaxbayes import Status
 from jaxbayes.inference import prior
 from jaxbayes.inference.estimators import reference
 
+pytestmark = pytest.mark.optimised
+
 NUM_SEEDS, NUM_LANES, NUM_DRAWS = 20, 5, 1024
 NUM_STAGES = {"stepping_stone": 15, "thermodynamic": 15, "smc": 40, "nested": 40}
 # The two fixed ladders run on the same code as SMC.

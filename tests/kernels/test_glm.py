@@ -1,5 +1,4 @@
 import jax
-import jax.numpy as jnp
 import mpmath as mp
 import numpy as np
 import pytest
@@ -7,6 +6,8 @@ from numpy.testing import assert_allclose
 from scipy import special, stats
 
 from jaxbayes_kernels import glm
+
+pytestmark = pytest.mark.optimised
 
 FAMILIES = {
     "probit": lambda eta, y: stats.bernoulli.logpmf(y, special.ndtr(eta)),
@@ -55,7 +56,7 @@ def test_second_derivatives_agree_in_either_mode(family):
 
 def test_gradient_with_respect_to_the_design():
     beta, X, y = problem("logit")
-    gradient = jax.grad(glm.logit_log_likelihood, argnums=1)(beta, X, y)
+    gradient = jax.jit(jax.grad(glm.logit_log_likelihood, argnums=1))(beta, X, y)
     assert_allclose(gradient, np.outer(y - special.expit(X @ beta), beta), rtol=1e-12)
 
 
@@ -63,7 +64,8 @@ def test_normal_matches_scipy_with_a_large_offset():
     beta, X, _ = problem("logit")
     X[:, 0], beta[0] = 1, 1e6
     y = X @ beta + np.random.default_rng(1).normal(size=len(X))
-    value, slope = jax.value_and_grad(glm.normal_log_likelihood, argnums=3)(beta, X, y, 2.0)
+    fn = jax.jit(jax.value_and_grad(glm.normal_log_likelihood, argnums=3))
+    value, slope = fn(beta, X, y, 2.0)
     assert_allclose(value, stats.norm.logpdf(y, X @ beta, 2.0).sum(), rtol=1e-9)
     assert_allclose(slope, np.sum((y - X @ beta) ** 2) / 8 - len(y) / 2, rtol=1e-9)
 
@@ -102,7 +104,8 @@ def test_values_and_derivatives_stay_finite_far_out(family, dtype):
 
 def test_cloglog_tails_match_mpmath():
     eta = np.array([-700, -100, -20.5, -19.5, -5, 0, 2, 5, 6])
-    value, slope = jax.vmap(jax.value_and_grad(glm.cloglog_log_terms), (0, None))(eta, 1)
+    fn = jax.jit(jax.vmap(jax.value_and_grad(glm.cloglog_log_terms), (0, None)))
+    value, slope = fn(eta, 1)
     rates = [mp.exp(float(x)) for x in eta]
     assert_allclose(value, [float(mp.log(-mp.expm1(-m))) for m in rates], rtol=1e-12)
     assert_allclose(slope, [float(m / mp.expm1(m)) for m in rates], rtol=1e-12)
@@ -119,7 +122,7 @@ def test_poisson_does_not_cancel_at_large_counts(dtype):
 @pytest.mark.parametrize("bad", [-1.0, 0.5, np.nan])
 def test_a_response_outside_the_range_gives_nan(family, bad):
     beta, X, y = problem(family)
-    assert jnp.isnan(likelihood(family)(beta, X, np.append(y[1:], bad)))
+    assert np.isnan(jax.jit(likelihood(family))(beta, X, np.append(y[1:], bad)))
 
 
 def test_a_column_response_is_refused_rather_than_broadcast():

@@ -7,6 +7,8 @@ from scipy import stats
 
 from jaxbayes_kernels import priors
 
+pytestmark = pytest.mark.optimised
+
 CASES = {
     "normal": (lambda x: priors.normal_log_density(x, 1.0, 2.0), stats.norm(1, 2)),
     "student": (lambda x: priors.student_t_log_density(x, 3.0, 1.0, 2.0), stats.t(3, 1, 2)),

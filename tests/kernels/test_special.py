@@ -8,6 +8,8 @@ from scipy import special as scipy_special
 
 from jaxbayes_kernels import special
 
+pytestmark = pytest.mark.optimised
+
 REAL = np.concatenate([-np.logspace(-8, 7, 46), np.linspace(-37, 37, 223), np.logspace(-8, 1, 19)])
 POSITIVE = np.concatenate([np.logspace(-20, 12, 65), np.linspace(0.1, 20, 80)])
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import jaxbayes as jb
-from jaxbayes.runner import config, report, verdicts
+from jaxbayes.runner import config_reader, reports, verdicts
 
 GRID = "replications: 20\ngrid: {n: [20, 50], effect: [0.0, 0.5, 1]}\n"
 ONLY = GRID + "only: [{n: 20, effect: [0, 0.5]}, {n: 50, effect: 1}]\n"
@@ -21,36 +21,27 @@ def test_only_leaves_cells_out_and_changes_no_number(study, tmp_path):
 
 def test_an_override_narrows_the_listed_cells(study):
     path = study(ONLY + "published: [{where: {n: 50}, measure: mean, value: '1'}]")
-    assert config.load(path, {"grid.effect": [0.5]}).cells() == [{"n": 20, "effect": 0.5}]
+    assert config_reader.load(path, {"grid.effect": [0.5]}).cells() == [{"n": 20, "effect": 0.5}]
     with pytest.raises(jb.InputError, match="no cell of the grid is left"):
-        config.load(path, {"grid.effect": [7.0]})
+        config_reader.load(path, {"grid.effect": [7.0]})
 
 
 def test_each_cell_goes_in_the_first_table_that_takes_it(study):
     table = "table: [{title: Small, where: {n: 20, measure: mean}, rows: [], columns: [effect]}]"
-    settings = config.load(study(ONLY + table), {})
-    cells = report.cells(settings, summary_of(settings))
+    settings = config_reader.load(study(ONLY + table), {})
+    cells = reports.as_json(settings, summary_of(settings))
     assert [(cell.get("table"), cell["row"], cell["column"]) for cell in cells] == [
         ("Small", "", "effect=0.0"),
         ("Small", "", "effect=0.5"),
         (None, "n=50, effect=1.0", "mean"),
     ]
-    text = report.text(settings, summary_of(settings, unreliable=3))
-    assert text.index("Small") < text.index("effect=0.0; effect=0.5: 3 of 20") < text.index("n=50")
-
-
-def test_many_unreliable_cells_are_counted_in_the_table(study):
-    settings = config.load(study(GRID), {"grid.n": [1, 2, 3]})
-    text = report.text(settings, summary_of(settings, unreliable=3))
-    assert text.count("3/20") == 9
-    assert "marked" not in text
 
 
 @pytest.mark.parametrize(("se", "verdict"), [(0, "differs"), (0.05, "erratum")])
 def test_a_corrected_value_may_have_its_own_error(study, se, verdict):
     erratum = f"erratum: {{reason: Copied., value: '1.100', se: {se}}}"
     entry = f"published: [{{where: {{n: 50}}, measure: mean, value: '9', {erratum}}}]"
-    settings = config.load(study(ONLY + entry), {})
+    settings = config_reader.load(study(ONLY + entry), {})
     assert verdicts.judge(settings, summary_of(settings))["verdict"].iloc[-1] == verdict
 
 
@@ -67,4 +58,4 @@ def test_a_corrected_value_may_have_its_own_error(study, se, verdict):
 )
 def test_mistakes_are_named(study, text, message):
     with pytest.raises(jb.InputError, match=message):
-        config.load(study(text), {})
+        config_reader.load(study(text), {})

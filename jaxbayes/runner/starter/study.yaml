@@ -20,4 +20,4 @@ measures:
   mse: {kind: mse, of: estimate, truth: truth.mu}
   mse_vs_mean: {kind: mse, of: estimate, truth: truth.mu, versus: mean}  # paired
 
-table: {rows: [n, outliers, method], columns: [measure]}
+table: {rows: [measure, n, outliers], columns: [method]}

@@ -8,8 +8,6 @@ from scipy.stats import qmc
 
 from jaxbayes_kernels import quasirandom, random
 
-pytestmark = pytest.mark.optimised
-
 KEY = jax.random.key(0)
 N = 200_000
 
@@ -25,6 +23,7 @@ def assert_follows(draws, cdf):
     assert stats.kstest(np.asarray(draws, float), cdf).pvalue > 1e-4
 
 
+@pytest.mark.optimised
 def test_normal(dtype):
     draws = jax.jit(random.normal, static_argnums=(1, 2))(KEY, (N,), dtype)
     assert draws.dtype == dtype
@@ -32,6 +31,7 @@ def test_normal(dtype):
 
 
 @pytest.mark.parametrize("concentration", [0.2, 0.99, 1.0, 2.5, 40.0, 1e6])
+@pytest.mark.optimised
 def test_gamma(concentration, dtype):
     draws = gamma(KEY, np.full(N, concentration, dtype))
     assert draws.dtype == dtype
@@ -87,6 +87,7 @@ def test_sparse_dirichlet_stays_on_the_simplex():
         (-np.inf, -50),
     ],
 )
+@pytest.mark.optimised
 def test_truncated_normal(lower, upper, dtype):
     bounds = [None if bound is None else dtype(bound) for bound in (lower, upper)]
     draws = truncated_normal(KEY, *bounds, (N,))
@@ -96,6 +97,7 @@ def test_truncated_normal(lower, upper, dtype):
     assert_follows(draws, stats.truncnorm(lower, upper).cdf)
 
 
+@pytest.mark.optimised
 def test_truncated_normal_is_exact_ten_thousand_deviations_out():
     excess = truncated_normal(KEY, 1e4, shape=(N,)) - 1e4
     assert_follows(excess * 1e4, stats.expon.cdf)

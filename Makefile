@@ -3,14 +3,18 @@ VENV ?= .venv
 # Extra arguments for pip, such as a particular JAX.
 PIP_ARGS ?=
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest -q --numprocesses auto --maxprocesses 8 --dist loadfile
 
-.PHONY: run test lint format bench calibrate clean
+.PHONY: run test test-optimised lint format bench calibrate clean
 
 run: $(VENV)/.installed
 	$(BIN)/jaxbayes reproduce pima-evidence
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -q --numprocesses auto --maxprocesses 8 --dist loadfile
+	$(PYTEST)
+
+test-optimised: $(VENV)/.installed-dev
+	$(PYTEST) --optimised
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

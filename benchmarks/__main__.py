@@ -6,7 +6,15 @@ import sys
 
 import jax
 
-from benchmarks import given_draws, hard_evidence, many_regressions, pima_evidence, probit_kernel
+from benchmarks import (
+    given_draws,
+    hard_evidence,
+    hierarchical_study,
+    many_regressions,
+    pima_evidence,
+    probit_kernel,
+    study_runner,
+)
 from benchmarks.harness import Row, Timing
 
 TARGETS = {
@@ -14,7 +22,9 @@ TARGETS = {
     "S2": pima_evidence,
     "S3": given_draws,
     "S4": many_regressions,
+    "S10": study_runner,
     "E1": hard_evidence,
+    "H1": hierarchical_study,
 }
 
 
@@ -27,7 +37,7 @@ def line(row: Row) -> str:
     name, peer = max(row.peers.items(), key=lambda item: getattr(item[1], row.compared))
     ratio = getattr(row.ours, row.compared) / getattr(peer, row.compared)
     verdict = f"{row.goal}x, {'met' if ratio >= row.goal else 'MISSED'}"
-    shown = f"{ratio:.1f}x" if ratio < 100 else f"{ratio:,.0f}x"
+    shown = f"{ratio:.3g}x" if ratio < 100 else f"{ratio:,.0f}x"
     cells = [row.target, row.job, shown, verdict, describe(row.ours), name, describe(peer)]
     return f"| {' | '.join(cells)} |"
 

@@ -34,6 +34,10 @@ class Timing(NamedTuple):
     def rate(self) -> float:
         return 1 / self.warm_seconds
 
+    @property
+    def thrift(self) -> float:
+        return 1 / self.peak_megabytes
+
 
 class Row(NamedTuple):
     target: str
@@ -73,6 +77,10 @@ def _measure(repeats: int, build_fn: Callable[..., Case], *arguments: Any) -> Ti
         start = time.perf_counter()
         results.append(jax.block_until_ready(run_fn(repeat)))
         seconds.append(time.perf_counter() - start)
+    return Timing(seconds[0], statistics.median(seconds[1:]), peak_megabytes(), quality_fn(results))
+
+
+def peak_megabytes() -> float:
+    """The most memory that this process has held."""
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
-    return Timing(seconds[0], statistics.median(seconds[1:]), megabytes, quality_fn(results))
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)

@@ -53,20 +53,24 @@ class Footprint(NamedTuple):
     """Operations in its costliest call of a matrix factorisation."""
     splits: bool
     """Whether it holds a batch of factorisations past `MATRIX_WORK_LIMIT`."""
+    steps: int = 1
+    """Array operations that it runs, counting those in loops each time."""
 
 
 def footprint(jaxpr: Jaxpr) -> Footprint:
     """Estimate a program's size on the default platform, from its shapes alone."""
-    parts, work = [Footprint(1, 1, 1, False)], 1
+    parts, work, operations = [Footprint(1, 1, 1, False)], 1, 1
     for equation in jaxpr.eqns:
         size = max((_size(variable) for variable in equation.outvars), default=1)
         inner = [footprint(child) for child in _children_that_run(equation)]
         steps = {"scan": equation.params.get("length"), "while": _ASSUMED_LOOP_STEPS}
-        work += size + (steps.get(equation.primitive.name) or 1) * sum(x.work for x in inner)
+        repeats = steps.get(equation.primitive.name) or 1
+        work += size + repeats * sum(x.work for x in inner)
+        operations += 1 + repeats * sum(x.steps for x in inner)
         count, each = _factorisations(equation)
         splits = count > 1 and count * each >= MATRIX_WORK_LIMIT
         parts += [*inner, Footprint(size, size, count * each, splits)]
-    return Footprint(*map(max, zip(*parts, strict=True)))._replace(work=work)
+    return Footprint(*map(max, zip(*parts, strict=True)))._replace(work=work, steps=operations)
 
 
 def _factorisations(equation: JaxprEqn) -> tuple[int, int]:

@@ -34,7 +34,8 @@ def fragile(seed, data, *, effect, replication):
         raise np.linalg.LinAlgError("singular")
     if (effect, replication) == (0, 7):
         os._exit(3)
-    return {"mean": np.nan if replication == 8 else data.y.mean(), "ragged": data.y[: 1 + replication % 2]}
+    ragged = data.y[: 1 + replication % 2]
+    return {"mean": np.nan if replication == 8 else data.y.mean(), "ragged": ragged}
 
 def broken(seed, data):
     return {"mean": data.z}
@@ -44,7 +45,7 @@ GRID = "replications: 40\ngrid: {effect: [0.0, 2]}\n"
 
 def test_a_plain_method_sees_the_same_data_in_other_processes(run):
     config = """
-methods: {traced: {}, plain: {function: plain, traced: false}, twin: {function: plain, traced: false}}
+methods: {traced: {}, plain: &plain {function: plain, traced: false}, twin: *plain}
 measures: {gain: {kind: mean, of: size, among: positive}}
 """
     result = run(GRID + config, CODE, devices=2)
@@ -88,6 +89,6 @@ def test_errors_crashes_and_nans_cost_only_their_own_replications(run):
 
 
 def test_a_plain_method_that_always_raises_is_refused_before_any_work(run, tmp_path):
-    with pytest.raises(jb.InputError, match=r"every replication.*AttributeError.*line 32"):
+    with pytest.raises(jb.InputError, match=r"every replication.*AttributeError.*line 33"):
         run(GRID + "methods: {a: {function: broken, traced: false}}", CODE, devices=1)
     assert not (tmp_path / "out").exists()

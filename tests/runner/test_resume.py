@@ -209,9 +209,7 @@ def test_a_damaged_or_deleted_chunk_is_redone(resume, analysed):
 
 
 def test_a_stored_run_of_format_1_opens_whole(tmp_path):
-    folder = (
-        shutil.copytree(Path(__file__).parent / "stored/format-1", tmp_path / "run") / "out"
-    )
+    folder = shutil.copytree(Path(__file__).parent / "stored/format-1", tmp_path / "run") / "out"
     expected = pd.read_csv(folder / "summary.csv")
     loaded = jb.load_study(folder)
     table = loaded.replications()

@@ -226,7 +226,7 @@ def test_an_error_in_a_callback_costs_only_its_own_replication(run):
             return {"x": jax.pure_callback(checked, x, x, vmap_method="sequential")}
     """
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(stages, "_ENOUGH_WORK", 1)
+        patch.setattr(stages, "_ENOUGH_ELEMENTS", 1)
         result = run("replications: 60\nmethods: {a: {}, b: {function: fragile}}", code)
     a, b = (rows["x"].to_numpy() for _, rows in result.replications().groupby("method"))
     assert_array_equal(b, np.where(a > 1.5, np.nan, a))

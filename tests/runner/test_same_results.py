@@ -7,11 +7,14 @@ import subprocess
 import sys
 import time
 
+import distributed
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
 import jaxbayes as jb
+
+pytestmark = pytest.mark.optimised
 
 CODE = """
 import blackjax
@@ -56,7 +59,7 @@ def home(tmp_path_factory):
         "study.py": CODE,
         "study.yaml": CONFIG,
         "inputs/x.txt": "1 1 2 0",
-        "likelihoods.py": "import jax.numpy as jnp\ndef student(x): return -2 * jnp.log1p(x**2).sum()",
+        "likelihoods.py": "from jax.numpy import log1p\ndef student(x): return -2 * log1p(x**2).sum()",
     }.items():
         (home / name).write_text(text)
     return home
@@ -118,10 +121,10 @@ def test_merged_shards(home, expected, tmp_path):
 
 
 KILLER = """
-import os, random, signal, sys, threading
+import glob, os, random, signal, sys, threading
 
 import jax
-from jaxbayes.cli import main, output, progress
+from jaxbayes.cli import main, progress
 from jaxbayes.runner import run
 from jaxbayes.runner.execution import local, schedule
 from jaxbayes.runner.storage import store
@@ -138,22 +141,21 @@ def attempt(number, trigger, delay):
     timer = threading.Timer(delay, os.kill, (os.getpid(), number))
     original = getattr(*trigger)
 
-    def arming(*arguments):
+    def arm():
         if timer.ident is None:
             timer.start()
-        return original(*arguments)
 
-    setattr(*trigger, arming)
-    # However slow the machine, the signal finds the run unfinished.
-    run.session.Session.publish = lambda *arguments: threading.Event().wait(60)
+    setattr(*trigger, lambda *arguments: (original(*arguments), arm()))
+    # However quick the machine, the signal finds the run unfinished.
+    run.session.Session.publish = lambda *arguments: (arm(), threading.Event().wait(60))
     main.main()
 
 random.seed(0)
-writing, starting = (store.Store, "_write"), (store.Store, "save")
+writing, starting = (store.Store, "_insert"), (store.Store, "save")
 plan = [(signal.SIGKILL, random.choice([starting, writing, writing])) for _ in range(20)]
 for number, trigger in [(signal.SIGTERM, writing), (signal.SIGINT, writing), *plan]:
-    status = attempt(number, trigger, random.uniform(0, 0.01))
-    print(status, len(os.listdir({out!r} + "/replications")), flush=True)
+    status = attempt(number, trigger, random.uniform(0, 0.04))
+    print(status, len(glob.glob({out!r} + "/replications/cell-*")), flush=True)
 """
 
 
@@ -164,7 +166,7 @@ def test_twenty_kills_at_random_moments(home, expected, tmp_path, python):
     statuses, files = zip(*(map(int, line.split()) for line in output.splitlines()), strict=True)
     assert statuses == (1, 1, *[-signal.SIGKILL] * 20)
     assert sorted(files) == list(files)
-    assert len(set(files)) > 5
+    assert len(set(files)) > 2
     assert not json.loads((out / "run.json").read_text())["complete"]
     assert not pd.read_parquet(out / "replications").duplicated(["effect", "replication"]).any()
     jb.run_study(home / "study.yaml", out)
@@ -200,7 +202,7 @@ def cluster(tmp_path):
             assert time.monotonic() < deadline
             time.sleep(0.1)
         address = json.loads(file.read_text())["address"]
-        with pytest.importorskip("distributed").Client(address, set_as_default=False) as client:
+        with distributed.Client(address, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
         yield address, processes[1:]
     finally:

@@ -54,6 +54,8 @@ class Local:
             self.slots = max(self.slots, devices.num_cores())
         self._processes = Processes(config, modules.files)
         self._engine = Engine(Study(config, modules), self._processes.answer, self._device)
+        if is_plain:
+            self._processes.prepare()
         self._threads = ThreadPoolExecutor(self.slots)
 
     def submit(self, action: str, *arguments: Any) -> Future[Any]:

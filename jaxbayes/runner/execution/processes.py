@@ -4,10 +4,12 @@ import os
 import signal
 import threading
 import time
+from concurrent.futures import Future
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import loky
+from loky.process_executor import TerminatedWorkerError
 
 from jaxbayes.runner.config import Config
 from jaxbayes.runner.execution import plain
@@ -23,14 +25,24 @@ _ENVIRONMENT = {f"{name}_NUM_THREADS": "1" for name in _LIBRARIES} | {
 }
 
 
+class _Process(NamedTuple):
+    pool: Any
+    loading: Future[None]
+
+
 class Processes:
-    """A process for each thread that calls, so that a crash is known to belong to its call."""
+    """Each call has a process to itself, so that a crash is known to belong to that call."""
 
     def __init__(self, config: Config, files: Files) -> None:
         self._study = config, files
-        self._pools: dict[int, Any] = {}
+        self._started: list[_Process] = []
+        self._idle: list[_Process] = []
         self._lock = threading.Lock()
         self._closed = False
+
+    def prepare(self) -> None:
+        """Start a process now, to load the study while the caller traces it."""
+        self._idle.append(self._take())
 
     def answer(self, call: plain.Call) -> plain.Answers:
         """Run a call. A replication that brings down its process twice has failed."""
@@ -43,26 +55,36 @@ class Processes:
         """End the processes now."""
         with self._lock:
             self._closed = True
-        for pool in list(self._pools.values()):
-            pool.shutdown(kill_workers=True)
+        for process in self._started:
+            process.pool.shutdown(kill_workers=True)
 
-    def _try(self, call: plain.Call) -> plain.Answers | None:
-        thread = threading.get_ident()
+    def _take(self) -> _Process:
         with self._lock:
             if self._closed:
                 raise RuntimeError("The run has ended.")
-            if is_new := thread not in self._pools:
-                self._pools[thread] = loky.ProcessPoolExecutor(
-                    1, initializer=_start, initargs=(os.getpid(),), env=_ENVIRONMENT
-                )
-            pool = self._pools[thread]
-        if is_new:
-            pool.submit(_load, *self._study).result()
+            if self._idle:
+                return self._idle.pop()
+            pool = loky.ProcessPoolExecutor(
+                1, initializer=_start, initargs=(os.getpid(),), env=_ENVIRONMENT
+            )
+            self._started.append(_Process(pool, pool.submit(_load, *self._study)))
+            return self._started[-1]
+
+    def _try(self, call: plain.Call) -> plain.Answers | None:
+        process = self._take()
         try:
-            return pool.submit(_answer, call).result()
-        except loky.process_executor.TerminatedWorkerError:
-            self._pools.pop(thread).shutdown(kill_workers=True)
+            process.loading.result()
+        except TerminatedWorkerError as error:
+            raise ChildProcessError(
+                "A process died while loading the study. If memory ran out, lower --devices."
+            ) from error
+        try:
+            answers: plain.Answers = process.pool.submit(_answer, call).result()
+        except TerminatedWorkerError:
+            process.pool.shutdown(kill_workers=True)
             return None
+        self._idle.append(process)
+        return answers
 
 
 @cache

@@ -18,10 +18,10 @@ from jaxbayes.runner.config import Factors, describe
 from jaxbayes.runner.files import blaming
 from jaxbayes.runner.study import Function, as_simulated
 
-# On a CPU, a block need only be wide enough to fill the vector units, and to compute enough
-# elements to hide the cost of calling it. A wider one wastes work in a cell's last block.
+# On a CPU, a block need only be wide enough to fill the vector units, and for its average operation
+# to have enough elements to hide the cost of starting it. A wider one falls out of the cache.
 _ENOUGH_LANES = 32
-_ENOUGH_WORK = 2**23
+_ENOUGH_ELEMENTS = 2**15
 
 
 class Source(NamedTuple):
@@ -169,7 +169,7 @@ def _width(lane: jaxprs.Footprint, robust: bool) -> int:
     if jax.default_backend() != "cpu":
         return block_width(lane)
     # Flagged replications are scattered, and a robust sampler's steps vary in length.
-    enough = 1 if robust else max(_ENOUGH_LANES, _ENOUGH_WORK // lane.work)
+    enough = 1 if robust else max(_ENOUGH_LANES, _ENOUGH_ELEMENTS * lane.steps // lane.work)
     return min(block_width(lane), 1 << (enough.bit_length() - 1))
 
 

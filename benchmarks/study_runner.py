@@ -1,0 +1,102 @@
+"""S10: a study through the runner, against the same study as one ``jit(vmap(...))``."""
+
+import os
+import runpy
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+
+import jaxbayes as jb
+from benchmarks.harness import Case, Row, Timing, measure
+
+STUDIES = Path(__file__).with_name("studies")
+REPEATS = 5
+# The study, the sample size, the number of cells and the replications in each.
+JOBS = [
+    ("means", 20, 2, 5_000_000),
+    ("t_test", 100, 4, 500_000),
+    ("t_test", 100, 200, 10_000),
+    ("logistic", 200, 2, 30_000),
+    ("metropolis", 5, 2, 10_000),
+]
+MEASURES = {
+    "bias": {"kind": "bias", "of": "mean", "truth": "effect"},
+    "median": {"kind": "median", "of": "mean"},
+    "cover": {"kind": "coverage", "of": "mean", "se": "se", "truth": "effect"},
+}
+
+
+def run(name: str, n: int, cells: int, replications: int, **more: Any) -> float:
+    """The seconds from the end of compilation until every measure is computed."""
+    stamps: dict[str, float] = {}
+
+    def progress(phase: str, done: int, total: int) -> None:
+        stamps.setdefault(phase, time.perf_counter())
+        stamps["end"] = time.perf_counter()
+
+    with tempfile.TemporaryDirectory() as scratch:
+        config = Path(scratch, "study.yaml")
+        config.write_text(f"study: {STUDIES / name}.py\nreplications: {replications}")
+        overrides = {"grid": {"n": n, "effect": np.linspace(0, 1, cells).tolist()}} | more
+        jb.run_study(config, Path(scratch, "out"), overrides=overrides, progress=progress)
+    return stamps["end"] - stamps["Running"]
+
+
+def ours(*job: Any) -> Case:
+    return lambda repeat: run(*job), lambda seconds: float(np.median(seconds[1:]))
+
+
+def summarised(replications: int) -> Case:
+    return lambda repeat: run("t_test", 20, 1, replications, measures=MEASURES), len
+
+
+def by_hand(name: str, n: int, cells: int, replications: int) -> Case:
+    study = runpy.run_path(str(STUDIES / f"{name}.py"))
+
+    def one(key: jax.Array, effect: float) -> Any:
+        data_key, method_key = jax.random.split(key)
+        return study["analyse"](method_key, study["simulate"](data_key, n=n, effect=effect))
+
+    @jax.jit
+    def cell(key: jax.Array, effect: float) -> Any:
+        outputs = jax.vmap(one, (0, None))(jax.random.split(key, replications), effect)
+        return jax.tree.map(lambda x: (x.mean(axis=0), x.std(axis=0)), outputs)
+
+    def whole(repeat: int) -> Any:
+        keys = jax.random.split(jax.random.key(repeat), cells)
+        return [
+            jax.device_get(cell(*pair)) for pair in zip(keys, np.linspace(0, 1, cells), strict=True)
+        ]
+
+    return whole, len
+
+
+def timed(job: tuple[Any, ...], cores: int) -> Timing:
+    """Start-up aside, on this many cores."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:cores])
+    try:
+        timing = measure(REPEATS, ours, *job)
+    finally:
+        os.sched_setaffinity(0, allowed)
+    return timing._replace(warm_seconds=timing.quality, quality=1)
+
+
+def rows() -> list[Row]:
+    found = []
+    for job in JOBS:
+        label = "`{}`, n = {}, {} cells of {:,}".format(*job)
+        every = timed(job, os.cpu_count() or 1)
+        hand = {"`jit(vmap)`": measure(REPEATS, by_hand, *job)}
+        found.append(Row("S10", label, 0.91, every, hand, "rate"))
+        if jax.default_backend() == "cpu":
+            two = every if os.cpu_count() == 2 else timed(job, 2)
+            found.append(
+                Row("S10", "the same: two cores", 1.7, two, {"one core": timed(job, 1)}, "rate")
+            )
+    large, small = (measure(1, summarised, count) for count in (10**7, 10**6))
+    return [*found, Row("S10", "memory at 10⁷ replications", 0.67, large, {"10⁶": small}, "thrift")]

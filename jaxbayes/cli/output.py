@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -18,8 +19,16 @@ def working() -> Iterator[Callable[[str, int, int], None]]:
     """Show progress, and keep whatever a study prints out of the table or the JSON."""
     from jaxbayes.cli.progress import progress_display
 
-    with redirect_stdout(sys.stderr), progress_display() as progress:
-        yield progress
+    # Programs that it starts write to the descriptor, and not to `sys.stdout`.
+    sys.stdout.flush()
+    original = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr), progress_display() as progress:
+            yield progress
+    finally:
+        os.dup2(original, 1)
+        os.close(original)
 
 
 def say(message: str) -> None:

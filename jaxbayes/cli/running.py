@@ -110,7 +110,7 @@ def solve(
     measure: Annotated[str, typer.Option(help="A measure that is monotone in the factor.")],
     goal: Annotated[float, typer.Option(help="The value that the measure should reach.")],
     between: Annotated[
-        tuple[float, float] | None,
+        tuple[str, str] | None,
         typer.Option(metavar="LOW HIGH", help="Default: the range of the factor's levels."),
     ] = None,
     out: Annotated[Path | None, typer.Option(help="Default: results/<config name>-solve.")] = None,
@@ -123,6 +123,7 @@ def solve(
 ) -> None:
     """Find the level of a factor at which a measure reaches a goal."""
     from jaxbayes.core.text import with_error
+    from jaxbayes.runner.yaml_reader import parse
 
     out = out or RESULTS / f"{config.stem}-solve"
     with output.working() as progress:
@@ -132,7 +133,7 @@ def solve(
             factor=factor,
             measure=measure,
             goal=goal,
-            between=between,
+            between=between and (parse(between[0], "--between"), parse(between[1], "--between")),
             overrides=overrides(settings, seed),
             devices=devices,
             cluster=cluster,

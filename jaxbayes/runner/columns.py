@@ -113,5 +113,13 @@ def stacked(tables: list[pa.Table]) -> pa.Table:
     return pa.concat_tables(map(conformed, tables))
 
 
+def without_keys(array: Any) -> Any:
+    """A JAX random key as the integers that it holds, and anything else as it is."""
+    is_key = isinstance(array, jax.Array) and jax.dtypes.issubdtype(
+        array.dtype, jax.dtypes.prng_key
+    )
+    return jax.random.key_data(array) if is_key else array
+
+
 def _is_real(array: Any) -> bool:
     return getattr(array.dtype, "kind", "") in ("b", "i", "u", "f")

@@ -213,10 +213,14 @@ class Config(Section):
             for name in [*used, *self._varying(table.where), *([] if one_measure else ["measure"])]:
                 if used.count(name) != 1:
                     raise ValueError(f"table: put {name!r} once, in either rows or columns")
+        taken: dict[tuple[Any, ...], int] = {}
         for number, entry in enumerate(self.published):
             _check_names(f"published.{number}.where", list(entry.where), self.labels)
             for name in self._varying(entry.place):
                 raise ValueError(f"published.{number}.where: say which {name!r} it is for")
+            for place in self.places(entry.place):
+                if taken.setdefault((*place.values(), entry.measure), number) != number:
+                    raise ValueError(f"published.{number}: that cell already has a value; keep one")
         return self
 
 

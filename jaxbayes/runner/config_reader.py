@@ -69,8 +69,12 @@ def check_where(config: Config, where: Mapping[str, list[Any]], origin: str) -> 
             if level not in known[name]:
                 raise InputError(
                     f"{origin}: {name} has no level {level!r}. "
-                    f"{suggestion(level, map(str, known[name]))}"
+                    f"{suggestion(level, map(_as_written, known[name]))}"
                 )
+
+
+def _as_written(level: Any) -> str:
+    return str(level).replace("inf", ".inf") if isinstance(level, float) else str(level)
 
 
 def _check_levels(config: Config, path: Path) -> None:

@@ -73,12 +73,12 @@ def export_data(
             for number, group in enumerate(sharing.values(), 1)
         ]
         _prepare(target, [_INDEX, *(name for own in files for name in own.values())], overwrite)
-        rows = []
+        rows, digests = [], {cell.id: cell.simulate_digest for cell in run.record.cells}
         for done, (group, own) in enumerate(zip(sharing.values(), files, strict=True), 1):
             count = max(run.goals[keys.cell_id(cell)] for cell in group)
             paths = {name: target / file for name, file in own.items()}
             _write(_tables(engine, group[0], count), paths, _WRITERS[format])
-            rows += [cell | own for cell in group]
+            rows += [cell | own | {"digest": digests[keys.cell_id(cell)]} for cell in group]
             progress("Writing", done, len(files))
     index = pd.DataFrame(rows)
     disk.write_text(target / _INDEX, reports.spreadsheet_safe(index).to_csv(index=False))

@@ -166,7 +166,7 @@ def blaming(path: Path, doing: str) -> Iterator[None]:
     """Restate an error from the user's code as one line that says where it arose."""
     try:
         yield
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         problem = problem_of(error)
         if isinstance(error, NOT_TRACEABLE) or "Tracer" in problem:
             problem += (

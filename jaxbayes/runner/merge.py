@@ -46,7 +46,7 @@ def merge_shards(
     first.goals = {cell: min(run.goals[cell] for run in runs) for cell in first.goals}
     target.lock()
     try:
-        store = _open_target(target, first, overwrite)
+        store = _open_target(target, runs, overwrite)
         store.arrange(outcome.wanted(first.config, first.goals))
         for source in sources:
             for key in source.stored_keys():
@@ -60,7 +60,8 @@ def merge_shards(
     return result
 
 
-def _open_target(target: Folder, first: StoredRun, overwrite: bool) -> Store:
+def _open_target(target: Folder, runs: list[StoredRun], overwrite: bool) -> Store:
+    first = runs[0]
     if overwrite:
         target.clear()
     if target.record():
@@ -69,6 +70,7 @@ def _open_target(target: Folder, first: StoredRun, overwrite: bool) -> Store:
         if _design(earlier) == _design(first):
             first.goals = {cell: min(x, earlier.goals[cell]) for cell, x in first.goals.items()}
     record = first.record.for_only(first.goals, first.config.analyses)
+    record.earlier = [x for run in runs for x in (*run.record.earlier, run.record.settings())]
     record.config_path = relative_path(first.config_path, target.path)
     store = Store(target, target.record() or record)
     target.remove_summaries()

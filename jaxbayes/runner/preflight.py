@@ -1,6 +1,8 @@
 """The checks that come before any work."""
 
-from pathlib import Path
+import itertools
+import time
+from collections.abc import Iterator
 
 import pyarrow as pa
 
@@ -17,6 +19,8 @@ from jaxbayes.runner.storage.store import Store
 # A plain method that raises an error this often, in each cell that is tried, has a bug.
 _TRIED_REPLICATIONS = 20
 _TRIED_CELLS = 50
+# How long to go on looking for an output that a measure names, which is most often a misspelling.
+_SEARCH_SECONDS = 120
 
 
 def plan(executor: Executor, cells: list[Factors]) -> list[CellPlan]:
@@ -35,7 +39,7 @@ def check_stored(executor: Executor, store: Store, new: Record) -> None:
         # With no cell in common, one old cell still shows whether this is the same study.
         before = [cell for cell in before if cell.id in planned] or before[:1]
         # A level that was 0 and is now 0.0 changes the program, though not the cell.
-        same = {x.id for x in before if x.id in planned and _types(x) == _types(planned[x.id])}
+        same = {x.id for x in before if x.id in planned and x.types == planned[x.id].types}
         again = plan(executor, [cell.factors for cell in before if cell.id not in same])
         cells = [*(planned[cell] for cell in same), *(CellRecord.of(x, 0) for x in again)]
         problem = conflict(old, new, cells, stored)
@@ -48,7 +52,7 @@ def check_stored(executor: Executor, store: Store, new: Record) -> None:
 
 
 class Trials:
-    """Learns the outputs of plain methods, by running them."""
+    """Learns the outputs of plain methods, from stored rows or by running them."""
 
     def __init__(self, executor: Executor) -> None:
         self._executor = executor
@@ -56,71 +60,55 @@ class Trials:
         self._errors: dict[str, str] = {}
 
     def check_measures(
-        self,
-        summariser: Summariser,
-        plans: list[CellPlan],
-        store: Store | None,
-        path: Path,
-        needed: str | None,
+        self, summariser: Summariser, plans: list[CellPlan], store: Store | None, needed: str | None
     ) -> None:
-        """Check the measures, trying no more cells than it takes to find their outputs."""
-        untried: dict[str, list[CellPlan]] = {}
-        for cell in plans:
-            for method, step in cell.methods.items():
+        """Check the measures, running no more than it takes to find their outputs."""
+        methods = [name for name, step in plans[0].methods.items() if step.schema is None]
+        trials = {method: _trials(plans, method) for method in methods}
+        for method, jobs in trials.items():
+            for cell in plans:
                 chunks = store.chunks((keys.cell_id(cell.factors), method)) if store else []
-                if step.schema is None and chunks:
-                    self._learn(step.program, columns.unified({x.schema: 0 for x in chunks}))
-                elif step.schema is None:
-                    untried.setdefault(method, []).append(cell)
-        for method, cells in untried.items():
-            cells[:] = _spread(cells)
-            while cells and not any(x.methods[method].program in self._schemas for x in plans):
-                self._try(cells.pop(0), method)
-            if not any(x.methods[method].program in self._schemas for x in plans):
-                raise InputError(
-                    f"The method {method} raised an error in every replication that was tried. "
-                    + self._errors[method]
-                )
+                self._learn(cell.methods[method].program, [chunk.schema for chunk in chunks])
+            while not any(cell.methods[method].program in self._schemas for cell in plans):
+                if not (job := next(jobs, None)):
+                    raise InputError(
+                        f"the method {method} raised an error in every replication that was "
+                        f"tried. {self._errors[method]}"
+                    )
+                self._try(job)
+        further = filter(None, itertools.chain(*itertools.zip_longest(*trials.values())))
+        deadline = time.monotonic() + _SEARCH_SECONDS
         while True:
             try:
                 return checks.check(summariser, [self._layout(cell) for cell in plans], needed)
-            except InputError as error:
-                remaining = [
-                    (cell, method)
-                    for method, cells in untried.items()
-                    for cell in cells
-                    if cell.methods[method].program not in self._schemas
-                ]
-                if not remaining:
-                    raise InputError(f"{path}: {error}") from error
-                cell, method = remaining[0]
-                untried[method].remove(cell)
-                self._try(cell, method)
+            except InputError:
+                # An output may appear only in some replications or cells.
+                if time.monotonic() > deadline or not (job := next(further, None)):
+                    raise
+                self._try(job)
 
     def _layout(self, cell: CellPlan) -> checks.Layout:
         known = {k: x.schema or self._schemas.get(x.program) for k, x in cell.methods.items()}
         return cell.factors, {name: schema for name, schema in known.items() if schema}
 
-    def _try(self, cell: CellPlan, method: str) -> None:
-        for first, end in [(0, 1), (1, _TRIED_REPLICATIONS)]:
-            future = self._executor.submit("run", Job(cell, (method,), first, end))
-            table = self._executor.result(future).tables[method]
-            if self._learn(cell.methods[method].program, table.schema):
-                return
-            place = describe(cell.factors | {"replication": first})
+    def _try(self, job: Job) -> None:
+        (method,) = job.methods
+        table = self._executor.result(self._executor.submit("run", job)).tables[method]
+        self._learn(job.cell.methods[method].program, [table.schema])
+        if columns.FAILURE in table.column_names:
+            place = describe(job.cell.factors | {"replication": job.first})
             self._errors.setdefault(method, f"With {place}: {table[columns.FAILURE][0].as_py()}")
 
-    def _learn(self, program: str, schema: pa.Schema) -> bool:
-        if found := any(map(columns.is_output, schema.names)):
-            self._schemas.setdefault(program, schema)
-        return found
+    def _learn(self, program: str, schemas: list[pa.Schema]) -> None:
+        known = [self._schemas[program]] if program in self._schemas else []
+        schema = columns.unified({id(x): x for x in (*known, *schemas)}.values())
+        if any(map(columns.is_output, schema.names)):
+            self._schemas[program] = schema
 
 
-def _spread(cells: list[CellPlan]) -> list[CellPlan]:
-    """Some cells from across the design, the first and the last leading."""
+def _trials(cells: list[CellPlan], method: str) -> Iterator[Job]:
+    """One replication and then some more, in cells from across the design."""
     ordered = [cells[0], *cells[:0:-1]]
-    return ordered[:2] + ordered[2 :: len(cells) // _TRIED_CELLS + 1]
-
-
-def _types(cell: CellRecord) -> dict[str, type]:
-    return {name: type(level) for name, level in cell.factors.items()}
+    for cell in ordered[:2] + ordered[2 :: len(cells) // _TRIED_CELLS + 1]:
+        yield Job(cell, (method,), 0, 1)
+        yield Job(cell, (method,), 1, _TRIED_REPLICATIONS)

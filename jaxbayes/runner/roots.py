@@ -19,7 +19,7 @@ class Point(NamedTuple):
 
 
 class Root(NamedTuple):
-    """The level at which the gap is zero, or NaN and the reason."""
+    """The level at which the gap is zero. Where it or its error is NaN, ``problem`` says why."""
 
     value: float
     se: float
@@ -58,11 +58,9 @@ def search(low: float, high: float) -> Search:
         if math.isnan(centre.gap + centre.se):
             return _failed(f"The measure has no value at {centre.level}.")
         if centre in (left, right):
-            # The curve passes the goal between two neighbouring levels.
-            share = left.gap / (left.gap - right.gap)
-            se = ((1 - share) * left.se + share * right.se) / abs(right.gap - left.gap)
-            width = right.level - left.level
-            return Root(left.level + share * width, se * width)
+            between = f"The measure passes the goal between {left.level} and {right.level}."
+            advice = " If the factor is continuous, write its levels as floats."
+            return Root(right.level, math.nan, between + advice * is_whole)
         if abs(centre.gap) <= _NEAR * centre.se:
             break
         left, right = (left, centre) if (centre.gap > 0) == rises else (centre, right)

@@ -46,7 +46,10 @@ class Session:
         self.plans = preflight.plan(self.executor, config.cells())
         self._record = self._new_record()
         self._open_store()
-        self._trials.check_measures(self._summariser, self.plans, self.store, self.path, needed)
+        try:
+            self._trials.check_measures(self._summariser, self.plans, self.store, needed)
+        except InputError as error:
+            raise InputError(f"{self.path}: {error}") from error
         self.progress("Checking", 1, 1)
 
     def work(self, shares: dict[str, range]) -> list[Job]:

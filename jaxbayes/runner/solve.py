@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,9 @@ from jaxbayes.runner import config_reader, keys, roots, session
 from jaxbayes.runner.config import Config, Factors
 from jaxbayes.runner.execution.schedule import ProgressFn, no_progress
 from jaxbayes.runner.shards import Shard
+from jaxbayes.runner.storage.folder import Folder
+
+_DESIGN_KEYS = ("grid", "only", "exclude", "table", "published")
 
 
 def solve_study(
@@ -37,7 +41,8 @@ def solve_study(
     Parameters
     ----------
     between
-        The range to search. The default is from the factor's least level to its greatest.
+        The range to search. The default is from the factor's least level to its greatest. The
+        search keeps to whole numbers if these and the levels are integers.
 
     Returns
     -------
@@ -52,6 +57,7 @@ def solve_study(
     cells = [cell | {factor: level} for cell in settings_of.values() for level in (low, high)]
     options = devices, cluster, overwrite, progress
     with session.opened(_trying(settings, cells, path), path, Path(out), *options) as study:
+        _check_folder(study.folder, overwrite)
         searches: dict[tuple[str, str], roots.Search] = {}
         asked: dict[tuple[str, str], Factors] = {}
         found: dict[tuple[str, str], roots.Root] = {}
@@ -75,7 +81,11 @@ def solve_study(
     rows = []
     for cell, method in searches:
         root = found[cell, method]
-        level = math.ceil(root.value) if isinstance(low, int) and not root.problem else root.value
+        level = (
+            math.ceil(root.value)
+            if isinstance(low, int) and math.isfinite(root.value)
+            else root.value
+        )
         labels = settings.label(settings_of[cell] | {factor: level}, method)
         rows.append(labels | {"value": root.value, "se": root.se, "note": root.problem})
     return pd.DataFrame(rows).astype({factor: "Int64" if isinstance(low, int) else float})
@@ -89,20 +99,27 @@ def _range(
     if isinstance(levels[0], str | bool):
         raise InputError(f"The factor {factor} must be a number, to be solved for.")
     low, high = between or (min(levels), max(levels))
-    if not (-math.inf < low < high < math.inf and math.isfinite(goal)):
+    is_numeric = isinstance(low, Real) and isinstance(high, Real)
+    if not (is_numeric and -math.inf < low < high < math.inf and math.isfinite(goal)):
         raise InputError(
             f"Give a finite goal, and a range for {factor}: two levels in the config, or "
             "--between LOW HIGH."
         )
-    is_whole = isinstance(levels[0], int) and low == int(low) and high == int(high)
+    is_whole = all(isinstance(x, Integral) for x in (levels[0], low, high))
     return (int(low), int(high)) if is_whole else (float(low), float(high))
+
+
+def _check_folder(folder: Folder, overwrite: bool) -> None:
+    record = None if overwrite else folder.record()
+    if record and any(record.config[key] for key in _DESIGN_KEYS):
+        raise InputError(f"{folder.path} holds a study with its own design. Choose another --out.")
 
 
 def _trying(config: Config, cells: list[Factors], path: Path) -> Config:
     """The same study, on these cells alone."""
     distinct = {keys.cell_id(cell): cell for cell in cells}.values()
-    design: dict[str, Any] = {key: [] for key in ("only", "exclude", "table", "published")}
-    design |= {"grid": {}, "cells": sorted(distinct, key=lambda cell: tuple(cell.values()))}
+    design: dict[str, Any] = {key: type(getattr(config, key))() for key in _DESIGN_KEYS}
+    design["cells"] = sorted(distinct, key=lambda cell: tuple(cell.values()))
     return config_reader.resolve(config.written(), design, path)
 
 

@@ -1,10 +1,15 @@
 """A study's functions, matched to the factors, inputs and options that they name."""
 
 import inspect
-from collections.abc import Callable, Mapping
+import pickle
+import random
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from jaxbayes.core.errors import InputError, suggestion
 from jaxbayes.runner import keys
@@ -73,6 +78,27 @@ class Study:
         """The key data for a cell's simulation, or for one method in it."""
         names = (name for name in self.simulate.factors if name not in self.config.common)
         return keys.stream(self.config.seed, {name: factors[name] for name in names}, method)
+
+    @contextmanager
+    def keeping_generators(self, function: Function) -> Iterator[None]:
+        """Refuse a function that draws from a generator which its replication does not seed."""
+        kinds = np.random.Generator | np.random.RandomState | random.Random
+        module = vars(self.modules[function.path])
+        shared = {name: value for name, value in module.items() if isinstance(value, kinds)}
+
+        def states() -> dict[str, bytes]:
+            default = {"numpy.random": np.random.get_state()} if function.traced else {}
+            return {name: pickle.dumps(state) for name, state in (shared | default).items()}
+
+        before = states()
+        yield
+        for name in (name for name, state in states().items() if state != before[name]):
+            advice = (
+                "Under jit, every replication would get the same draw. Use jax.random and the key."
+                if function.traced
+                else "Each process would repeat its draws. Use numpy.random.default_rng(seed)."
+            )
+            raise InputError(f"{function.path}: {function.name} draws from {name}. {advice}")
 
     def _find(
         self, method: Method, positional: list[str], offered: tuple[str, ...] = _SUPPLIED_TO_METHODS

@@ -52,6 +52,14 @@ def test_an_override_may_leave_out_a_published_cell(study):
         (BASE + "measures: {m: {kind: mean, of: mean, versus: b}}", "versus: unknown name 'b'"),
         (BASE + "measures: {m: {kind: relative_efficiency, of: mean}}", "needs `versus`"),
         (BASE + "measures: {m: {kind: loss, of: mean, truth: 0, loss: f}}", "must define f"),
+        (
+            BASE + "measures: {m: {kind: empirical_se, of: mean, pool: true}}",
+            "spread of an average",
+        ),
+        (
+            BASE + f"published: {2 * [{'where': {'n': 20}, 'measure': 'm', 'value': '1'}]}",
+            "already",
+        ),
         (BASE + "target_se: 0", "target_se: .*greater than 0"),
         (BASE + "inputs: {table: absent.csv}", "'table' is reserved"),
         (BASE + "inputs: {rows: absent.csv}", r"Cannot read the input .*absent\.csv"),

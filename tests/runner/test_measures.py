@@ -20,7 +20,7 @@ def in_memory(outputs):
     def windows(names, size):
         for first in range(0, len(table), size):
             part = {name: x[first : first + size] for name, x in floats.items()}
-            yield Window(part, np.ones(min(size, len(table) - first), bool))
+            yield Window(part, np.ones(min(size, len(table) - first), bool), {})
 
     return SimpleNamespace(schema=table.schema, windows=windows)
 
@@ -171,6 +171,11 @@ def test_an_infinite_bound_is_an_answer_and_nan_is_a_failure():
     row = measured({"kind": "rate", "of": "lo", "below": 0}, a).iloc[0]
     assert (row["value"], row["failed"]) == (2 / 3, 1)
     assert measured({"kind": "rate", "of": "hi", "equals": 2}, a)["value"].item() == 0.25
+    assert (
+        measured({"kind": "rate", "of": "lo", "below": -2, "above": 0}, a)["value"].item() == 2 / 3
+    )
+    assert measured({"kind": "median", "of": "lo"}, a)["value"].item() == -1
+    assert measured({"kind": "mean", "of": "lo"}, a)["failed"].item() == 2
 
 
 @pytest.mark.parametrize("kind", ["mean", "sd", "median"])
@@ -180,8 +185,8 @@ def test_degenerate_outputs(kind):
 
     assert row([0.1] * 7)["se"] == 0
     assert np.isnan(row([1.0])["se"])
-    assert row([np.nan, np.inf])["failed"] == 2
-    assert np.isnan(row([np.nan, np.inf])["value"])
+    assert row([np.nan, np.nan])["failed"] == 2
+    assert np.isnan(row([np.nan, np.nan])["value"])
 
 
 @pytest.mark.parametrize(("offset", "scale"), [(1e9, 1), (0, 1e-60), (0, 1e60)])
@@ -203,6 +208,11 @@ def test_quantiles_of_more_than_memory_holds_are_exact(monkeypatch):
     streamed = measured(measure, {"x": x})
     assert_array_equal(streamed[["value", "se"]], held[["value", "se"]])
     assert_allclose(streamed["value"][:2], np.nanquantile(x[:, :2], 0.3, axis=0))
+
+
+def test_a_rate_of_something_that_is_no_flag_is_refused():
+    with pytest.raises(jb.InputError, match="true or false"):
+        measured({"kind": "rate", "of": "p"}, {"p": [0.0, 0.3]})
 
 
 def test_vectors_of_different_lengths_are_named():

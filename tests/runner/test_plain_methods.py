@@ -92,3 +92,56 @@ def test_a_plain_method_that_always_raises_is_refused_before_any_work(run, tmp_p
     with pytest.raises(jb.InputError, match=r"every replication.*AttributeError.*line 33"):
         run(GRID + "methods: {a: {function: broken, traced: false}}", CODE, devices=1)
     assert not (tmp_path / "out").exists()
+
+
+UNEVEN = """
+import errno
+import os
+import numpy as np
+import jaxbayes as jb
+
+NOISE = np.random.default_rng().normal(size=3)
+RNG = np.random.default_rng(0)
+
+def simulate(key):
+    return jb.Simulated(0.0, np.zeros(3))
+
+def uneven(seed, data, *, replication):
+    if replication == 0:
+        return {"reject": np.nan}
+    if replication == 25 and os.environ.get("DISK_IS_FULL"):
+        raise OSError(errno.ENOSPC, "No space left on device")
+    length = 4 if replication == 30 else 1 + replication % 3
+    return {"reject": replication > 20, "u": np.ones(length)}
+
+def unseeded(seed, data):
+    return {"x": NOISE[0]}
+
+def repeating(seed, data):
+    return {"x": RNG.normal()}
+"""
+
+
+def test_outputs_may_vary_and_a_full_disk_fails_no_replication(study, tmp_path, monkeypatch):
+    config = """
+        replications: 41
+        methods: {a: {function: uneven, traced: false}}
+        measures:
+          power: {kind: rate, of: reject}
+          bias: {kind: bias, of: u, truth: truth, pool: true}
+    """
+    path = study(config, UNEVEN)
+    monkeypatch.setenv("DISK_IS_FULL", "yes")
+    with pytest.raises(OSError, match="No space"):
+        jb.run_study(path, tmp_path / "out", devices=1)
+    monkeypatch.delenv("DISK_IS_FULL")
+    summary = jb.run_study(path, tmp_path / "out", devices=1).summary
+    assert summary[["value", "used", "failed"]].to_numpy().tolist() == [[0.5, 40, 1], [1, 39, 2]]
+
+
+@pytest.mark.parametrize(
+    ("function", "message"), [("unseeded", "NOISE .* fixed seed"), ("repeating", "draws from RNG")]
+)
+def test_randomness_that_the_seed_does_not_fix_is_refused(run, function, message):
+    with pytest.raises(jb.InputError, match=message):
+        run(f"replications: 5\nmethods: {{a: {{function: {function}, traced: false}}}}", UNEVEN)

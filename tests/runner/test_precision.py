@@ -77,6 +77,17 @@ def test_solve_finds_a_sample_size_and_an_effect(study, tmp_path, analysed):
     assert (tables[0]["se"] < 0.01 * tables[0]["value"]).all()
 
 
+def test_whole_levels_give_a_bracket_and_no_made_up_fraction(study, tmp_path):
+    path = study(POWER_CONFIG.replace("[4, 200]", "30").replace("0.001, 0.5", "0, 1"), POWER)
+    options = {"factor": "effect", "measure": "power", "goal": 0.8}
+    row = jb.solve_study(path, tmp_path / "a", **options).iloc[0]
+    assert (row["effect"], math.isnan(row["se"]), "floats" in row["note"]) == (1, True, True)
+    row = jb.solve_study(path, tmp_path / "a", between=(0.0, 1.0), **options).iloc[0]
+    assert abs(row["value"] - (norm.ppf(0.95) + norm.ppf(0.8)) / 30**0.5) < 4 * row["se"]
+    with pytest.raises(jb.InputError, match="its own design"):
+        jb.solve_study(path, jb.run_study(path, tmp_path / "b").folder, **options)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -108,5 +119,9 @@ def test_the_error_of_a_solution_matches_its_spread(low, high, effect, sign, sha
                 gap = power + se * (noise if shared_noise else rng.normal()) - 0.8
                 level = search.send((sign * gap, se))
         except StopIteration as stop:
-            scores.append((stop.value.value - exact) / stop.value.se)
+            root = stop.value
+        if root.problem:
+            assert root.value == math.ceil(exact)
+        else:
+            scores.append((root.value - exact) / root.se)
     assert 0.91 < np.mean(np.abs(scores) < 1.96) < 0.99

@@ -119,6 +119,14 @@ def test_labels_stay_text_in_the_csv(run):
     assert list(result.replications()["label"].unique()) == ["=1+1", "no"]
 
 
+def test_a_factor_may_be_called_name_and_be_infinite(run):
+    code = "def simulate(key, *, name): return 1 / name\nanalyse = lambda key, x: {'x': x}"
+    result = run("replications: 2\ngrid: {name: [2, .inf]}", code)
+    assert result.summary[["name", "value"]].to_numpy().tolist() == [[2, 0.5], [np.inf, 0]]
+    json.loads((result.folder / "run.json").read_text(), parse_constant=pytest.fail)
+    assert jb.load_study(result.folder).complete
+
+
 def test_cells_whose_data_have_one_shape_share_a_method(run, compilations):
     code = """
         def simulate(key, *, word):
@@ -250,6 +258,12 @@ SIMULATE = "import jax\ndef simulate(key, *, n): return jax.random.normal(key, (
         ("n: 3", SIMULATE + "def analyse(key, data): return data", "dict of named outputs"),
         ("n: 3", SIMULATE + "def analyse(key, data): return {'n': 1}", "output 'n'"),
         ("n: 3", SIMULATE + "def analyse(key, data): return {'reliable': 1}", "reserved"),
+        ("n: 3", "import sys; sys.exit(0)", "while loading: SystemExit"),
+        (
+            "n: 3",
+            SIMULATE + "from numpy import random\nanalyse = lambda k, d: {'x': random.rand()}",
+            "same draw",
+        ),
         ("n: 3", SIMULATE + "def analyse(key, data, truth): ...", "jb.Simulated"),
         ("n: 3", SIMULATE + "def analyse(key, data, robust): return {'x': 1}", "`reliable`"),
         ("n: [4, 3]", SIMULATE + "def analyse(key, d): return {'x': d.reshape(2, 2)[0]}", "line 3"),

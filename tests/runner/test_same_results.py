@@ -59,7 +59,7 @@ def home(tmp_path_factory):
         "study.py": CODE,
         "study.yaml": CONFIG,
         "inputs/x.txt": "1 1 2 0",
-        "likelihoods.py": "from jax.numpy import log1p\ndef student(x): return -2 * log1p(x**2).sum()",
+        "likelihoods.py": "from jax.numpy import log1p\nstudent = lambda x: -2 * log1p(x**2).sum()",
     }.items():
         (home / name).write_text(text)
     return home

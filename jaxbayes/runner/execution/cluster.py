@@ -98,10 +98,9 @@ class _Shipment(distributed.WorkerPlugin):
             return self._engine
 
     def _answer(self, call: plain.Call) -> plain.Answers:
-        # A worker may not start processes, and plain code need not be safe for threads.
-        study = self.engine().study
-        with self._lock:
-            return plain.answer(study, call)
+        # A worker may not start processes.
+        with self.engine().python_lock:
+            return plain.answer(self.engine().study, call)
 
 
 def _on_worker(name: str, action: str, arguments: tuple[Any, ...]) -> Any:

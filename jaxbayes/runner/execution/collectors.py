@@ -91,16 +91,20 @@ class PlainCollector(Collector):
     """``answer_fn`` runs the method, in this process or another."""
 
     def __init__(
-        self, method: str, factors: Factors, answer_fn: Callable[[plain.Call], plain.Answers]
+        self,
+        method: str,
+        factors: Factors,
+        sources: dict[str, str],
+        answer_fn: Callable[[plain.Call], plain.Answers],
     ) -> None:
         super().__init__()
-        self._method, self._factors, self._answer = method, factors, answer_fn
+        self._analysis, self._answer = (method, factors, sources), answer_fn
         self._results: list[dict[str, np.ndarray] | str] = []
 
     def _analyse(self, simulated: Block, start: int, wanted: range) -> None:
         numbers = [number for number in wanted if number not in simulated.failures]
         data = plain.rows(simulated.values, np.array(numbers, int) - start)
-        answers = self._answer(plain.Call(self._method, self._factors, numbers, data))
+        answers = self._answer(plain.Call(*self._analysis, numbers, data))
         results = dict(zip(numbers, answers.results, strict=True))
         self._results += [results.get(number, "") for number in wanted]
         self._failures |= {i: result for i, result in results.items() if isinstance(result, str)}

@@ -12,7 +12,7 @@ import jax
 import pyarrow as pa
 
 from jaxbayes.core.errors import InputError
-from jaxbayes.runner import columns, fingerprints
+from jaxbayes.runner import columns, dependencies, fingerprints
 from jaxbayes.runner.config import Factors
 from jaxbayes.runner.execution import plain
 from jaxbayes.runner.execution.collectors import Collector, PlainCollector, TracedCollector, joined
@@ -44,17 +44,15 @@ class Engine:
         device_fn: Callable[[], AbstractContextManager[Any]] = nullcontext,
     ) -> None:
         self.study, self._answer, self._device = study, answer_fn, device_fn
-        self._sources = fingerprints.of_sources(study)
-        self._source_digests = {
-            # Without the names, which hold the file's, so that a study may be copied.
-            function: fingerprints.digest(function.name, sorted(parts.values()))
-            for function, parts in self._sources.items()
-        }
+        functions = [study.simulate, *study.methods.values()]
+        self._sources = {x: dependencies.of_function(study.modules, x) for x in functions}
+        self._source_digests = {x: dependencies.combined(x, self._sources[x]) for x in functions}
         self._stages: dict[Any, Stage] = {}
         self._schemas: dict[Any, pa.Schema] = {}
         self._recent: OrderedDict[Stage, None] = OrderedDict()
-        # NumPyro, for one, cannot be traced by two threads at once.
-        self._lock = threading.RLock()
+        self._recent_lock = threading.Lock()
+        self.python_lock = threading.RLock()
+        """Held while the user's Python runs, which need not be safe for threads."""
 
     def provenance(self) -> Provenance:
         """The versions, hardware and code in this process."""
@@ -68,6 +66,7 @@ class Engine:
         return Provenance(
             versions | {"python": platform.python_version()},
             hardware,
+            {name: item.digest for name, item in self.study.modules.files.inputs.items()},
             self._sources[self.study.simulate],
             {name: self._sources[function] for name, function in self.study.methods.items()},
         )
@@ -128,11 +127,18 @@ class Engine:
         function = self.study.simulate if method is None else self.study.methods[method]
         source = None if method is None else self.stage(factors).as_source
         key = function, _static(function, factors), source, robust
-        with self._lock:
-            if key not in self._stages:
-                _check_truth(function, source)
-                self._stages[key] = Stage(function, dict(key[1]), source, tuple(factors), robust)
-            return self._stages[key]
+        if key not in self._stages:
+            _check_truth(function, source)
+            with self.python_lock, self.study.keeping_generators(function):
+                if key not in self._stages:
+                    static, reserved = dict(key[1]), tuple(factors)
+                    self._stages[key] = Stage(function, static, source, reserved, robust)
+        return self._stages[key]
+
+    def _stages_of(self, factors: Factors, method: str | None) -> list[Stage]:
+        """The fast path, and then the robust one if there is one."""
+        has_robust = method is not None and "robust" in self.study.methods[method].supplied
+        return [self.stage(factors, method, robust) for robust in (False, True)[: 1 + has_robust]]
 
     def _plan(self, factors: Factors, methods: tuple[str, ...] | None) -> CellPlan:
         names = self.study.methods if methods is None else methods
@@ -148,8 +154,7 @@ class Engine:
         if not function.traced:
             _check_truth(function, source)
             return Step(program, fingerprints.digest(code, stream), 1, None)
-        paths = (False, True) if "robust" in function.supplied else (False,)
-        stages = [self.stage(factors, method, robust) for robust in paths]
+        stages = self._stages_of(factors, method)
         code = code if any(stage.calls_python for stage in stages) else []
         digest = fingerprints.digest(code, stream, [(x.digest, x.width) for x in stages])
         if (key := (stages[0], source)) not in self._schemas:
@@ -157,7 +162,7 @@ class Engine:
         return Step(program, digest, stages[0].width, self._schemas[key])
 
     def _used(self, stage: Stage) -> Stage:
-        with self._lock:
+        with self._recent_lock:
             self._recent[stage] = None
             self._recent.move_to_end(stage)
             if len(self._recent) > KEPT_COMPILED:
@@ -167,9 +172,8 @@ class Engine:
     def _collector(self, factors: Factors, method: str) -> Collector:
         function = self.study.methods[method]
         if not function.traced:
-            return PlainCollector(method, factors, self._answer)
-        paths = (False, True) if "robust" in function.supplied else (False,)
-        stages = [self._used(self.stage(factors, method, robust)) for robust in paths]
+            return PlainCollector(method, factors, self._sources[function], self._answer)
+        stages = [*map(self._used, self._stages_of(factors, method))]
         return TracedCollector(stages, self.study.stream(factors, method), factors)
 
 

@@ -1,5 +1,6 @@
 """Methods that are not traced: they get a seed and NumPy data, one replication at a time."""
 
+import errno
 import random
 import time
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from jaxbayes.runner.files import line_in, problem_of
 from jaxbayes.runner.study import Function, Simulated, Study
 
 _MAX_MESSAGE = 300
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Call(NamedTuple):
@@ -24,6 +26,8 @@ class Call(NamedTuple):
 
     method: str
     factors: Factors
+    sources: dict[str, str]
+    """What the method depends on, in the process that simulated the data."""
     replications: list[int]
     simulated: Simulated
     """A row for each replication."""
@@ -49,14 +53,18 @@ def answer(study: Study, call: Call) -> Answers:
     leaves, structure = jax.tree.flatten(call.simulated)
     results: list[dict[str, np.ndarray] | str] = []
     start = time.perf_counter()
-    for row, number in enumerate(call.replications):
-        simulated = jax.tree.unflatten(structure, [leaf[row] for leaf in leaves])
-        try:
-            attempt_fn = partial(attempt, function, stream, call.factors, number, simulated)
-            results.append(with_redo(function, attempt_fn))
-        except (Exception, SystemExit) as error:
-            place = function.path.name + line_in(function.path, error)
-            results.append(f"{problem_of(error)[:_MAX_MESSAGE]} ({place})")
+    with study.keeping_generators(function):
+        for row, number in enumerate(call.replications):
+            simulated = jax.tree.unflatten(structure, [leaf[row] for leaf in leaves])
+            try:
+                attempt_fn = partial(attempt, function, stream, call.factors, number, simulated)
+                results.append(with_redo(function, attempt_fn))
+            except (Exception, SystemExit) as error:
+                # A full disk is no fault of this replication's, so the run stops and resumes.
+                if isinstance(error, OSError) and error.errno in _NO_ROOM:
+                    raise
+                place = function.path.name + line_in(function.path, error)
+                results.append(f"{problem_of(error)[:_MAX_MESSAGE]} ({place})")
     return Answers(results, time.perf_counter() - start)
 
 
@@ -69,7 +77,7 @@ def attempt(
     robust: bool,
 ) -> dict[str, np.ndarray]:
     """Call a method on its own copy of one data set."""
-    data, truth = jax.tree.map(lambda leaf: np.array(leaf)[()], simulated)
+    data, truth = jax.tree.map(lambda leaf: np.array(columns.without_keys(leaf))[()], simulated)
     seed = keys.replication_seed(stream, replication)
     # Libraries draw from these by default. The first differs from the user's `RandomState(seed)`.
     np.random.seed([seed, 1])
@@ -110,4 +118,4 @@ def as_columns(results: list[dict[str, np.ndarray] | str]) -> dict[str, pa.Array
 
 def rows(tree: Any, index: Any) -> Any:
     """Some rows of every array."""
-    return jax.tree.map(lambda leaf: np.asarray(leaf)[index], tree)
+    return jax.tree.map(lambda leaf: np.asarray(columns.without_keys(leaf))[index], tree)

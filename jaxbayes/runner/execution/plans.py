@@ -32,6 +32,7 @@ class Provenance(NamedTuple):
 
     versions: dict[str, str]
     hardware: dict[str, Any]
+    inputs: dict[str, str]
     simulate: dict[str, str]
     """A digest of each thing that the function depends on."""
     methods: dict[str, dict[str, str]]

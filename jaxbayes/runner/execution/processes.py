@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 import loky
 from loky.process_executor import TerminatedWorkerError
 
+from jaxbayes.core.errors import InputError
+from jaxbayes.runner import dependencies
 from jaxbayes.runner.config import Config
 from jaxbayes.runner.execution import plain
 from jaxbayes.runner.files import Files, Modules
@@ -55,8 +57,9 @@ class Processes:
         """End the processes now."""
         with self._lock:
             self._closed = True
-        for process in self._started:
-            process.pool.shutdown(kill_workers=True)
+        self._idle.clear()
+        while self._started:
+            self._started.pop().pool.shutdown(kill_workers=True)
 
     def _take(self) -> _Process:
         with self._lock:
@@ -88,17 +91,25 @@ class Processes:
 
 
 @cache
-def _studies() -> list[Study]:
-    """Holds the one study of a child process."""
-    return []
+def _loaded() -> dict[str, tuple[Study, dependencies.Dependencies]]:
+    """In a child process: the study, and what each method depends on there."""
+    return {}
 
 
 def _load(config: Config, files: Files) -> None:
-    _studies().append(Study(config, Modules(files)))
+    study = Study(config, Modules(files))
+    for name, function in study.methods.items():
+        _loaded()[name] = study, dependencies.of_function(study.modules, function)
 
 
 def _answer(call: plain.Call) -> plain.Answers:
-    return plain.answer(_studies()[0], call)
+    study, own = _loaded()[call.method]
+    if differing := [name for name in own if own[name] != call.sources.get(name)]:
+        raise InputError(
+            f"{differing[0]} has another value each time that the file is loaded, so the method "
+            f"{call.method} would not see the study's. If it is random, give it a fixed seed."
+        )
+    return plain.answer(study, call)
 
 
 def _start(parent: int) -> None:

@@ -11,8 +11,8 @@ from jaxbayes.core.errors import InputError, check_choice, suggestion
 from jaxbayes.runner import columns
 from jaxbayes.runner.config import Factors
 from jaxbayes.runner.measures.spec import Measure
-from jaxbayes.runner.measures.summary import Summariser, bind
-from jaxbayes.runner.measures.tally import Window
+from jaxbayes.runner.measures.summary import NAME, Summariser, bind
+from jaxbayes.runner.measures.tally import Window, not_a_flag
 
 Layout = tuple[Factors, dict[str, pa.Schema]]
 """A cell, and the columns of each method in it."""
@@ -25,7 +25,7 @@ class _Ones:
     schema: pa.Schema
 
     def windows(self, names: list[str], size: int) -> Iterator[Window]:
-        yield Window(dict.fromkeys(names, np.ones(2)), np.ones(2, bool))
+        yield Window(dict.fromkeys(names, np.ones(2)), np.ones(2, bool), {})
 
 
 def check(summariser: Summariser, layouts: list[Layout], needed: str | None = None) -> None:
@@ -39,11 +39,12 @@ def check(summariser: Summariser, layouts: list[Layout], needed: str | None = No
         for row in summariser.cell(factors, {name: _Ones(x) for name, x in schemas.items()})
     ]
     for name, measure in config.measures.items():
-        if not any(row["name"] == name for row in rows):
+        if not any(row[NAME] == name for row in rows):
             raise InputError(f"measures.{name}{_why_unused(measure, layouts)}")
         for factors, schemas in layouts:
-            for schema in schemas.values():
-                _check_flags(name, measure, schema, factors)
+            # A plain method's flag may be NaN, so only its values can show that it is none.
+            for method in (method for method in schemas if config.analyses[method].traced):
+                _check_flags(name, measure, schemas[method], factors)
     labels = dict.fromkeys(row["measure"] for row in rows)
     if needed is not None:
         check_choice("measure", needed, labels)
@@ -74,11 +75,7 @@ def _why_unused(measure: Measure, layouts: list[Layout]) -> str:
 
 def _check_flags(name: str, measure: Measure, schema: pa.Schema, factors: Factors) -> None:
     binding = bind(measure, schema, factors) or {}
-    is_bare_rate = measure.kind == "rate" and binding.keys() <= {"of", "among"}
-    for key in ["among", "of"] if is_bare_rate else ["among"]:
+    for key in measure.flags:
         source = binding.get(key)
-        if isinstance(source, list) and schema.field(source[0]).type != pa.bool_():
-            advice = "" if key == "among" else " Or add `above`, `below` or `equals`."
-            raise InputError(
-                f"measures.{name}.{key} must name an output that is true or false.{advice}"
-            )
+        if isinstance(source, list) and pa.types.is_floating(schema.field(source[0]).type):
+            raise InputError(f"measures.{name}: {not_a_flag(key)}")

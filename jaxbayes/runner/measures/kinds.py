@@ -55,12 +55,16 @@ def _covers(given: Values) -> Any:
 
 
 def _happens(given: Values) -> Any:
-    tests = {"above": np.greater, "below": np.less, "equals": np.equal}
-    limits = {name: given[name] for name in tests if name in given}
-    holds = np.True_ if limits else given["of"] != 0
-    for name, limit in limits.items():
-        holds = holds & tests[name](given["of"], limit)
-    return _indicator(holds, given["of"], *limits.values())
+    value, limits = given["of"], [given[x] for x in ("above", "below", "equals") if x in given]
+    if not limits or "equals" in given:
+        return _indicator(value == given.get("equals", 1), value, *limits)
+    if len(limits) == 1:
+        return _indicator(
+            value > limits[0] if "above" in given else value < limits[0], value, *limits
+        )
+    above, below = value > limits[0], value < limits[1]
+    # Limits that enclose nothing are those of a two-sided test.
+    return _indicator(np.where(limits[0] < limits[1], above & below, above | below), value, *limits)
 
 
 def _indicator(holds: Any, *compared: Any) -> Any:

@@ -23,7 +23,7 @@ def quantiles(windows: Windows, count: np.ndarray, q: float) -> tuple[np.ndarray
     ranks = np.concatenate([np.floor(places), np.ceil(places)]).astype(int)
     select = _by_sorting if count.sum() <= MAX_HELD else _by_digits
     below, above = np.split(select(windows, ranks), 2)
-    low, middle, high = below + (above - below) * (places % 1)
+    low, middle, high = np.where(below == above, below, below + (above - below) * (places % 1))
     se = (high - low) / (levels[2] - levels[0]) * step
     return np.where(count > 0, middle, np.nan), np.where(count > 1, se, np.nan)
 

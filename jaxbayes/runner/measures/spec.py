@@ -63,6 +63,12 @@ class Measure(Section):
         """The probability, if this is a quantile."""
         return 0.5 if self.kind == "median" else self.q
 
+    @property
+    def flags(self) -> list[str]:
+        """The keys that must refer to true or false values."""
+        is_bare_rate = self.kind == "rate" and self.references.keys() <= {"of", "among"}
+        return ["among"] * (self.among is not None) + ["of"] * is_bare_rate
+
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
         if self.kind not in KINDS:
@@ -84,6 +90,12 @@ class Measure(Section):
             )
         if self.kind == "relative_efficiency" and self.versus is None:
             raise ValueError("kind relative_efficiency needs `versus`, the method to compare with")
+        is_of_spread = self.kind == "relative_efficiency" and self.truth is None
+        if self.pool and (is_of_spread or self.kind in ("empirical_se", "se_ratio")):
+            raise ValueError(
+                "`pool` would give the spread of an average. Remove it, or pool squared errors "
+                "about a truth, as rmse does"
+            )
         if self.quantile and self.versus is not None:
             raise ValueError("a quantile has no paired difference; remove `versus`")
         return self

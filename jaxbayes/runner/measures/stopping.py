@@ -9,6 +9,7 @@ from typing import Any
 
 from jaxbayes.runner.config import Config
 from jaxbayes.runner.measures.kinds import KINDS
+from jaxbayes.runner.measures.summary import NAME
 
 FIRST_LOOK = 100
 _LEAST_GROWTH = 1.1
@@ -31,7 +32,7 @@ def next_goal(config: Config, rows: list[dict[str, Any]], count: int) -> int:
 
 def _shortfall(config: Config, row: dict[str, Any]) -> float:
     """The error, as a multiple of its target."""
-    measure = config.measures.get(row["name"])
+    measure = config.measures.get(row[NAME])
     target = (measure and measure.target_se) or config.target_se
     if not target:
         return 0.0

@@ -14,6 +14,8 @@ from jaxbayes.runner.measures.spec import Measure
 from jaxbayes.runner.measures.tally import Binding, LossFn, Tally, Window
 
 COLUMNS = ["measure", "value", "se", "used", "unreliable", "failed"]
+NAME = "measure name"
+"""Where a row holds its measure's name, without the element."""
 _WINDOW_VALUES = 2**15
 _LEAST_WINDOW = 64
 
@@ -41,7 +43,7 @@ class Summariser:
         }
 
     def cell(self, factors: Factors, stored: Mapping[str, Rows]) -> list[dict[str, Any]]:
-        """A row for each method, measure and element. ``name`` is the measure's own."""
+        """A row for each method, measure and element."""
         with np.errstate(all="ignore"):
             return [row for method in stored for row in self._method(factors, method, stored)]
 
@@ -63,26 +65,28 @@ class Summariser:
                 passes.setdefault(sides, {})[name] = bindings
         rows: dict[str, list[dict[str, Any]]] = {}
         for methods, bound in passes.items():
-            rows |= self._pass(measures, bound, [stored[name] for name in methods])
+            rows |= self._pass(measures, bound, {name: stored[name] for name in methods})
         labels = self.config.label(factors, method)
         return (labels | row for name in measures for row in rows.get(name, ()))
 
     def _pass(
-        self, measures: dict[str, Measure], bound: dict[str, list[Binding]], sides: list[Rows]
+        self, measures: dict[str, Measure], bound: dict[str, list[Binding]], sides: dict[str, Rows]
     ) -> dict[str, list[dict[str, Any]]]:
         # Fixed by the outputs alone, so that no sum depends on how the rows were stored.
-        longest = max(map(len, columns.grouped(sides[0].schema.names).values()))
+        longest = max(map(len, columns.grouped(next(iter(sides.values())).schema.names).values()))
         size = max(_WINDOW_VALUES // longest, _LEAST_WINDOW)
 
         def windows() -> Iterator[list[Window]]:
             streams = [
                 side.windows(_columns([x[i] for x in bound.values()]), size)
-                for i, side in enumerate(sides)
+                for i, side in enumerate(sides.values())
             ]
             return map(list, zip(*streams, strict=True))
 
+        ragged = not all(self.config.analyses[name].traced for name in sides)
         tallies = {
-            name: Tally(measures[name], bound[name], self._losses.get(name)) for name in bound
+            name: Tally(measures[name], bound[name], self._losses.get(name), ragged)
+            for name in bound
         }
         for window in windows():
             for name, tally in tallies.items():
@@ -90,7 +94,7 @@ class Summariser:
                     tally.add(window)
                 except InputError as error:
                     raise InputError(f"measures.{name}: {error}") from error
-        return {name: _rows(name, bound[name][0], x, windows) for name, x in tallies.items()}
+        return {name: _rows(name, bound[name], x, windows) for name, x in tallies.items()}
 
 
 def bind(measure: Measure, schema: pa.Schema, factors: Factors) -> Binding | None:
@@ -114,12 +118,12 @@ def _columns(bindings: list[Binding]) -> list[str]:
     return list(dict.fromkeys(["reliable", *(name for names in sources for name in names)]))
 
 
-def _rows(name: str, binding: Binding, tally: Tally, windows: Any) -> list[dict[str, Any]]:
+def _rows(name: str, bindings: list[Binding], tally: Tally, windows: Any) -> list[dict[str, Any]]:
     values, errors = tally.estimate(windows)
     vectors = [
         source
-        for key, source in binding.items()
-        if isinstance(source, list) and source != [getattr(tally.measure, key)]
+        for binding in bindings
+        for source in tally.vectors(binding).values()
         if len(source) == len(values) and not tally.measure.pool
     ]
     suffixes = [x[x.rindex("[") :] for x in vectors[0]] if vectors else [""]
@@ -132,7 +136,7 @@ def _rows(name: str, binding: Binding, tally: Tally, windows: Any) -> list[dict[
         tally.failed,
     ]
     rows = zip(*(np.asarray(field).tolist() for field in fields), strict=True)
-    return [dict(zip(COLUMNS, row, strict=True), name=name) for row in rows]
+    return [dict(zip(COLUMNS, row, strict=True)) | {NAME: name} for row in rows]
 
 
 def _loss_fn(modules: Modules, reference: str) -> LossFn:

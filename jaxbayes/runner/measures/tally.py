@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxbayes.core.errors import InputError
+from jaxbayes.runner.columns import is_output
 from jaxbayes.runner.measures import order
 from jaxbayes.runner.measures.kinds import KINDS, VARIANCE
 from jaxbayes.runner.measures.moments import Moments, first_used
@@ -23,6 +24,8 @@ class Window(NamedTuple):
     """Floats, with NaN for whatever is absent."""
     stored: np.ndarray
     """Whether each replication has been run."""
+    absent: Mapping[str, np.ndarray]
+    """Where a column has no value, as opposed to NaN. It may leave out one that is whole."""
 
 
 class Sample(NamedTuple):
@@ -36,10 +39,17 @@ class Sample(NamedTuple):
 
 
 class Tally:
-    """``bindings`` has one entry for the method, and a second for the one that it is versus."""
+    """``bindings`` has one entry for the method, and a second for the one that it is versus.
 
-    def __init__(self, measure: Measure, bindings: list[Binding], loss_fn: LossFn | None) -> None:
+    If ``ragged``, a vector's length may vary, and an element past its end is not counted.
+    """
+
+    def __init__(
+        self, measure: Measure, bindings: list[Binding], loss_fn: LossFn | None, ragged: bool
+    ) -> None:
         self.measure, self._bindings, self._loss_fn = measure, bindings, loss_fn
+        lengths = [len(x) for binding in bindings for x in self.vectors(binding).values()]
+        self._padded_length = max(lengths, default=0) if ragged else 0
         self._is_ratio = measure.kind == "relative_efficiency"
         self._kind = VARIANCE if self._is_ratio and measure.truth is None else KINDS[measure.kind]
         self._moments: Moments | None = None
@@ -47,6 +57,11 @@ class Tally:
         self.used: Any = 0
         self.failed: Any = 0
         self.unreliable: Any = 0
+
+    def vectors(self, binding: Binding) -> dict[str, list[str]]:
+        """The columns of each reference to a whole vector."""
+        sources = ((key, x) for key, x in binding.items() if isinstance(x, list))
+        return {key: x for key, x in sources if x != [getattr(self.measure, key)]}
 
     def add(self, windows: list[Window]) -> None:
         """Take in the same replications of each method."""
@@ -107,6 +122,17 @@ class Tally:
 
     def _sample(self, binding: Binding, window: Window) -> Sample:
         given: dict[str, Any] = {key: _read(x, window) for key, x in binding.items()}
+        past_end: Any = np.False_
+        for key, names in self.vectors(binding).items() if self._padded_length else ():
+            padding = (0, self._padded_length - len(names)), (0, 0)
+            given[key] = np.pad(given[key], padding, constant_values=np.nan)
+            whole = np.zeros_like(window.stored)
+            absent = np.stack([window.absent.get(name, whole) for name in names])
+            if is_output(names[0]):
+                past_end = past_end | (np.pad(absent, padding, constant_values=True) & ~absent[0])
+        for key in self.measure.flags:
+            if not np.all((given[key] == 0) | (given[key] == 1) | np.isnan(given[key])):
+                raise InputError(not_a_flag(key))
         lengths = {key: len(x) for key, x in given.items()}
         if len(set(lengths.values()) - {1}) > 1:
             described = ", ".join(f"{key} has {length}" for key, length in lengths.items())
@@ -115,8 +141,10 @@ class Tally:
         fns = self._kind.averaged, self._kind.spread
         quantities = [fn(given) if fn else np.zeros((1, 1)) for fn in fns]
         among = given.get("among", np.ones((1, 1)))
-        counted = (among != 0) & window.stored
-        valid = np.isfinite(quantities[0]) & np.isfinite(quantities[1]) & ~np.isnan(among)
+        counted = (among != 0) & window.stored & ~past_end
+        # An infinity has its place in an ordering.
+        first = ~np.isnan(quantities[0]) if self.measure.quantile else np.isfinite(quantities[0])
+        valid = first & np.isfinite(quantities[1]) & ~np.isnan(among)
         counted, valid, *quantities = np.broadcast_arrays(counted, valid, *quantities)
         if self.measure.pool:
             sizes = counted.sum(axis=0, keepdims=True)
@@ -125,6 +153,12 @@ class Tally:
         averaged, spread = (x if fn else None for x, fn in zip(quantities, fns, strict=True))
         unreliable = np.asarray(window.columns.get("reliable", 1) == 0)
         return Sample(averaged, spread, counted, valid, unreliable)
+
+
+def not_a_flag(key: str) -> str:
+    """Why a key that needs true or false values was refused."""
+    advice = "" if key == "among" else " Or add `above`, `below` or `equals`."
+    return f"`{key}` must name an output that is true or false.{advice}"
 
 
 def _read(source: list[str] | float, window: Window) -> np.ndarray:

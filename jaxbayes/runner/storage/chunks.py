@@ -121,19 +121,23 @@ class Stored:
         for first in range(0, self.count, size):
             end = min(first + size, self.count)
             values = np.full((len(names), end - first), np.nan)
+            absent = np.ones(values.shape, bool)
             stored = np.zeros(end - first, bool)
             while waiting and (chunk := waiting[-1]).first < end:
                 held = _floats(chunk, names) if held is None else held
                 low, high = max(first, chunk.first), min(end, chunk.end)
                 stored[low - first : high - first] = True
                 for row, column in held.items():
-                    part = column[low - chunk.first : high - chunk.first]
-                    values[row, low - first : high - first] = part
+                    part = column.slice(low - chunk.first, high - low)
+                    values[row, low - first : high - first] = part.to_numpy()
+                    absent[row, low - first : high - first] = part.null_count and part.is_null()
                 if chunk.end > end:
                     break
                 waiting.pop()
                 held = None
-            yield Window(dict(zip(names, values, strict=True)), stored)
+            yield Window(
+                dict(zip(names, values, strict=True)), stored, dict(zip(names, absent, strict=True))
+            )
 
 
 def label_schema(labels: dict[str, Any]) -> pa.Schema:
@@ -150,11 +154,11 @@ def _shared(schema: pa.Schema) -> pa.Schema:
     return schema
 
 
-def _floats(chunk: Chunk, names: list[str]) -> dict[int, np.ndarray]:
+def _floats(chunk: Chunk, names: list[str]) -> dict[int, pa.ChunkedArray]:
     own = set(chunk.schema.names)
     table = chunk.read([name for name in names if name in own])
     rows = {row: table[name] for row, name in enumerate(names) if name in own}
-    return {row: x.cast(pa.float64(), safe=False).to_numpy() for row, x in rows.items()}
+    return {row: x.cast(pa.float64(), safe=False) for row, x in rows.items()}
 
 
 def _problems(table: pa.Table, first: int) -> dict[str, Any]:

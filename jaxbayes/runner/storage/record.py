@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,11 @@ class CellRecord(BaseModel):
     def id(self) -> str:
         return keys.cell_id(self.factors)
 
+    @property
+    def types(self) -> dict[str, type]:
+        """``0`` and ``0.0`` are one level, but compile differently."""
+        return {name: type(level) for name, level in self.factors.items()}
+
 
 class Record(BaseModel):
     """Chunks refer to ``cells`` and ``methods`` by position, so these only ever grow."""
@@ -58,6 +64,9 @@ class Record(BaseModel):
     config: dict[str, Any]
     versions: dict[str, str]
     hardware: dict[str, Any]
+    earlier: list[dict[str, Any]] = []
+    """Other ``versions`` and ``hardware`` that some of the rows may come from."""
+    inputs: dict[str, str]
     simulate: dict[str, str]
     methods: dict[str, dict[str, str]]
     cells: list[CellRecord]
@@ -82,7 +91,9 @@ class Record(BaseModel):
 
     def text(self) -> str:
         """The file's contents."""
-        return json.dumps(self.model_dump(), indent=2) + "\n"
+        text = json.dumps(self.model_dump(), indent=2)
+        # JSON has no word for infinity, but readers take a number this large for it.
+        return re.sub(r"(?m)Infinity(,?)$", r"1e999\1", text) + "\n"
 
     def for_only(self, requested: Mapping[str, int], methods: Collection[str]) -> "Record":
         """The record of a run that has yet to store just these cells and methods."""
@@ -105,8 +116,19 @@ class Record(BaseModel):
                 "method_digests": old.method_digests | cell.method_digests,
             }
             cells[cell.id] = cell.model_copy(update=both)
-        methods = earlier.methods | self.methods
-        return self.model_copy(update={"cells": list(cells.values()), "methods": methods})
+        settings = [*self.earlier, *earlier.earlier, earlier.settings()]
+        distinct = {json.dumps(x, sort_keys=True): x for x in settings if x != self.settings()}
+        update = {
+            "cells": list(cells.values()),
+            "methods": earlier.methods | self.methods,
+            "inputs": earlier.inputs | self.inputs,
+            "earlier": list(distinct.values()),
+        }
+        return self.model_copy(update=update)
+
+    def settings(self) -> dict[str, Any]:
+        """The versions and the hardware, less the number of workers, which changes no result."""
+        return self.versions | {k: x for k, x in self.hardware.items() if k != "workers"}
 
 
 def relative_path(path: Path, folder: Path) -> str:
@@ -126,16 +148,23 @@ def conflict(old: Record, new: Record, cells: list[CellRecord], stored: Iterable
         )
     if old.config["seed"] != new.config["seed"]:
         return f"the seed was {old.config['seed']}, and is now {new.config['seed']}"
+    for name, digest in new.inputs.items():
+        if old.inputs.get(name, digest) != digest:
+            return f"the input {name} changed"
     before, now = ({cell.id: cell for cell in part} for part in (old.cells, cells))
     for cell, method in stored:
         if cell not in now:
             continue
         place = f" (at {describe(now[cell].factors)})" if now[cell].factors else ""
-        if before[cell].simulate_digest != now[cell].simulate_digest:
-            return f"the simulated data{place} would differ: {_cause(old, new, None)}"
         digest = before[cell].method_digests[method]
-        if now[cell].method_digests.get(method, digest) != digest:
-            return f"the method {method}{place} would differ: {_cause(old, new, method)}"
+        same_data = before[cell].simulate_digest == now[cell].simulate_digest
+        if same_data and now[cell].method_digests.get(method, digest) == digest:
+            continue
+        if before[cell].types != now[cell].types:
+            return f"the levels{place} were written {describe(before[cell].factors)}"
+        if not same_data:
+            return f"the simulated data{place} would differ: {_cause(old, new, None)}"
+        return f"the method {method}{place} would differ: {_cause(old, new, method)}"
     return ""
 
 
@@ -146,7 +175,7 @@ def _cause(old: Record, new: Record, method: str | None) -> str:
     changes = edited or sorted(before.keys() ^ now.keys())
     if sorted(old.config["common"]) != sorted(new.config["common"]):
         changes.append("the key `common`")
-    settings = [x.versions | x.hardware for x in (old, new)]
+    settings = old.settings(), new.settings()
     for name in (*old.versions, "platform", "precision"):
         if settings[0][name] != settings[1].get(name):
             changes.append(f"{name} (from {settings[0][name]} to {settings[1].get(name)})")

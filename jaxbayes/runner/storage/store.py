@@ -108,9 +108,11 @@ class Store:
             self._write(key, [_Piece(gap.start, _without_empty_columns(table), seconds)])
 
     def add(self, key: Key, first: int, table: pa.Table, seconds: float) -> None:
-        """Take new rows, which wait in memory until `flush`."""
+        """Take new rows. They wait in memory until `flush`, or until the last has come."""
         self._waiting[key].append(_Piece(first, table, seconds))
         self._waiting_bytes += table.get_total_buffer_size()
+        if first + len(table) == self._wanted[key].replications:
+            self._flush(key)
 
     def flush_if_due(self) -> None:
         """Write the waiting rows, if they are many or have waited long."""
@@ -120,16 +122,9 @@ class Store:
             self.flush()
 
     def flush(self) -> None:
-        """Write the waiting rows: a chunk for each consecutive run of them."""
+        """Write the waiting rows."""
         for key in list(self._waiting):
-            runs: list[list[_Piece]] = []
-            # Taken first, so that a flush which is interrupted and repeated writes no row twice.
-            for piece in sorted(self._waiting.pop(key), key=lambda piece: piece.first):
-                if not runs or runs[-1][-1].first + len(runs[-1][-1].table) < piece.first:
-                    runs.append([])
-                runs[-1].append(piece)
-            for run in runs:
-                self._write(key, run)
+            self._flush(key)
         self._waiting_bytes, self._flushed = 0, time.monotonic()
 
     def list_columns(self, *coming: pa.Schema) -> None:
@@ -176,6 +171,17 @@ class Store:
 
     def _insert(self, key: Key, chunk: Chunk) -> None:
         bisect.insort(self.live[key], chunk, key=lambda x: x.first)
+
+    def _flush(self, key: Key) -> None:
+        """A chunk for each consecutive run of rows."""
+        runs: list[list[_Piece]] = []
+        # Taken first, so that a flush which is interrupted and repeated writes no row twice.
+        for piece in sorted(self._waiting.pop(key), key=lambda piece: piece.first):
+            if not runs or runs[-1][-1].first + len(runs[-1][-1].table) < piece.first:
+                runs.append([])
+            runs[-1].append(piece)
+        for run in runs:
+            self._write(key, run)
 
     def _write(self, key: Key, run: list[_Piece]) -> None:
         table = columns.stacked([piece.table for piece in run])

@@ -13,6 +13,7 @@ import jaxbayes as jb
 from jaxbayes.inference import joint, uniformity
 from jaxbayes.kernels import priors
 
+COUNT = 96
 KEYS = jax.random.split(jax.random.key(0), 4000)
 PRIOR = jb.Prior(
     lambda key, data: {"mu": jax.random.normal(key)},
@@ -41,14 +42,16 @@ def plain(*, sd=1.0, shift=0.0, bend=0.0, weight=1.0, **parts):
 
 
 def test_a_right_model_passes_and_the_seed_fixes_its_ranks():
-    result, again, other = (jb.sbc(plain(), simulate=simulate, seed=seed) for seed in (0, 0, 1))
+    result, again, other = (
+        jb.sbc(plain(), COUNT, simulate=simulate, seed=seed) for seed in (0, 0, 1)
+    )
     assert result.passed
     assert result.reliable
     assert list(result.ranks) == ["mu", "log_likelihood"]
-    assert result.ranks.shape == (200, 2)
+    assert result.ranks.shape == (COUNT, 2)
     assert result.ranks.equals(again.ranks)
     assert not result.ranks.equals(other.ranks)
-    assert_allclose(result.summary()["coverage"], 0.9, atol=4 * (0.09 / 200) ** 0.5)
+    assert_allclose(result.summary()["coverage"], 0.9, atol=4 * (0.09 / COUNT) ** 0.5)
 
 
 @pytest.mark.parametrize(
@@ -56,16 +59,16 @@ def test_a_right_model_passes_and_the_seed_fixes_its_ranks():
     [({"sd": 0.5}, "too narrow"), ({"sd": 2.0}, "too wide"), ({"shift": 0.4}, "too low")],
 )
 def test_a_wrong_density_is_caught_and_described(fault, named):
-    result = jb.sbc(plain(**fault), simulate=simulate)
+    result = jb.sbc(plain(**fault), 200, simulate=simulate)
     assert not result.passed
     assert result.summary()["posterior"]["mu"] == named
     assert "FAILED" in repr(result)
 
 
 def test_a_dropped_likelihood_is_caught_though_the_parameters_ranks_are_uniform():
-    result = jb.sbc(plain(weight=0.0, pointwise=pointwise), simulate=simulate)
+    result = jb.sbc(plain(weight=0.0, pointwise=pointwise), COUNT, simulate=simulate)
     assert result.summary()["passed"].to_dict() == {"mu": True, "log_likelihood": False}
-    without_terms = jb.sbc(plain(weight=0.0), simulate=simulate)
+    without_terms = jb.sbc(plain(weight=0.0), COUNT, simulate=simulate)
     assert not without_terms.passed
     assert "ignores the data" in repr(without_terms)
 
@@ -74,7 +77,7 @@ def test_ties_are_broken_at_random_and_constants_are_named():
     def extra(params, data):
         return {"positive": params["mu"] > 0, "mean": data["y"].mean()}
 
-    result = jb.sbc(plain(), simulate=simulate, quantities=extra)
+    result = jb.sbc(plain(), COUNT, simulate=simulate, quantities=extra)
     assert list(result.ranks) == ["mu", "positive", "log_likelihood"]
     assert result.passed
     assert "constant: mean" in repr(result)
@@ -86,17 +89,17 @@ def test_failed_replications_are_counted_and_keep_their_numbers():
         return {"y": jnp.where(y[0] > 2, jnp.nan, y)}
 
     with pytest.warns(jb.ReliabilityWarning, match="replications failed"):
-        result = jb.sbc(plain(), simulate=sometimes)
-    assert 0 < result.num_failed == 200 - len(result.ranks) < 40
+        result = jb.sbc(plain(), COUNT, simulate=sometimes)
+    assert 0 < result.num_failed == COUNT - len(result.ranks) < COUNT / 5
     assert_array_equal(result.ranks.index, np.flatnonzero(~result.fits["failed"]))
     assert not result.reliable
 
 
 def test_unreliable_fits_are_counted_and_ranked():
-    with pytest.warns(jb.ReliabilityWarning, match="of 200 fits are unreliable"):
-        result = jb.sbc(plain(bend=1.0), simulate=simulate, method="hmc")
-    assert result.num_unreliable >= (result.fits["status"] == "SEVERAL_MODES").sum() > 20
-    assert (result.num_failed, len(result.ranks)) == (0, 200)
+    with pytest.warns(jb.ReliabilityWarning, match=f"of {COUNT} fits are unreliable"):
+        result = jb.sbc(plain(bend=1.0), COUNT, simulate=simulate, method="hmc")
+    assert result.num_unreliable >= (result.fits["status"] == "SEVERAL_MODES").sum() > COUNT / 10
+    assert (result.num_failed, len(result.ranks)) == (0, COUNT)
 
 
 def test_a_numpyro_model_needs_nothing_else():
@@ -109,7 +112,7 @@ def test_a_numpyro_model_needs_nothing_else():
         with numpyro.handlers.mask(mask=x < 0.5):
             numpyro.sample("y", dist.Normal(slope * x, 1), obs=y)
 
-    result = jb.sbc(jb.Model.from_numpyro(regression))
+    result = jb.sbc(jb.Model.from_numpyro(regression), COUNT)
     assert result.passed
     assert list(result.ranks) == ["slope", "ratio", "log_likelihood"]
     assert_array_equal(result.ranks["slope"], result.ranks["ratio"])

@@ -31,6 +31,8 @@ class Joint(NamedTuple):
     """From a batch of keys to parameters and data sets, as NumPy arrays on a leading axis."""
     view: Callable[[Any], Any]
     """From one of those data sets to the data that a user's function gets."""
+    from_sites: bool = True
+    """Whether the model's own distributions draw the data, taking no notice of any factor."""
 
 
 def of(model: Model, simulate: Callable[..., Any] | None) -> Joint:
@@ -87,7 +89,7 @@ def _given(model: Model, simulate: Any) -> Joint:
     # Data that happen to be whole numbers may be simulated as floats, which needs a new trace.
     example = draw(jax.random.split(jax.random.key(0), 1))[1]
     typed = jax.tree.map(lambda own, new: own.astype(new.dtype), model.data, example)
-    return Joint(model.with_data(typed), draw, lambda data: data)
+    return Joint(model.with_data(typed), draw, lambda data: data, from_sites=False)
 
 
 def _promoted(new: np.ndarray, own: Array) -> np.ndarray:

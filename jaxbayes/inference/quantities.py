@@ -11,7 +11,6 @@ from jaxbayes.core.program import Program
 from jaxbayes.core.text import element_names
 from jaxbayes.inference import pointwise, prior
 from jaxbayes.inference.joint import Joint
-from jaxbayes.inference.model import Model
 from jaxbayes.inference.sources import DensitySource, Params
 
 LOG_LIKELIHOOD = "log_likelihood"
@@ -33,7 +32,7 @@ def trace(process: Joint, extra_fn: Callable[..., Any] | None) -> Quantities:
     model = process.model
     names: list[str] = []
     notes: list[str] = []
-    log_likelihood_fn = _log_likelihood(model, notes)
+    log_likelihood_fn = _log_likelihood(process, notes)
 
     def values(data: Any, position: Array) -> Array:
         params, derived = model.posterior.constrain.with_data(data).bind()(position)
@@ -67,9 +66,9 @@ def _extra(fn: Callable[..., Any], params: Params, data: Any, taken: Params) -> 
     return found
 
 
-def _log_likelihood(model: Model, notes: list[str]) -> Callable[[Any, Array, Params], Array]:
+def _log_likelihood(process: Joint, notes: list[str]) -> Callable[[Any, Array, Params], Array]:
     """A plain model's ``pointwise`` is preferred, since it need not share the density's fault."""
-    source = model.source
+    model, source = process.model, process.model.source
     if isinstance(source, DensitySource):
         if source.pointwise_fn is not None:
             terms = pointwise.trace(model, ()).program
@@ -79,7 +78,8 @@ def _log_likelihood(model: Model, notes: list[str]) -> Callable[[Any, Array, Par
 
     def total(data: Any, _: Array, params: Params) -> Array:
         sites = source.pointwise(params, data)
-        if factors := [site.name for site in sites if site.is_factor]:
+        factors = [site.name for site in sites if site.is_factor]
+        if factors and process.from_sites:
             notes.append(f"In the density, but not in the model's draws: {', '.join(factors)}.")
         return sum((jnp.sum(site.values) for site in sites), jnp.zeros(()))
 

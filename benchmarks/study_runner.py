@@ -14,10 +14,10 @@ import jaxbayes as jb
 from benchmarks.harness import Case, Row, Timing, measure
 
 STUDIES = Path(__file__).with_name("studies")
-REPEATS = 5
+ROUNDS = 5
 # The study, the sample size, the number of cells and the replications in each.
 JOBS = [
-    ("means", 20, 2, 5_000_000),
+    ("means", 20, 2, 3_000_000),
     ("t_test", 100, 4, 500_000),
     ("t_test", 100, 200, 10_000),
     ("logistic", 200, 2, 30_000),
@@ -80,23 +80,31 @@ def timed(job: tuple[Any, ...], cores: int) -> Timing:
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, sorted(allowed)[:cores])
     try:
-        timing = measure(REPEATS, ours, *job)
+        timing = measure(1, ours, *job)
     finally:
         os.sched_setaffinity(0, allowed)
     return timing._replace(warm_seconds=timing.quality, quality=1)
 
 
+def medians(job: tuple[Any, ...]) -> dict[str, Timing]:
+    """The sides take turns, because a shared machine's speed drifts."""
+    every = len(os.sched_getaffinity(0))
+    counts = {every, 1, 2} if jax.default_backend() == "cpu" else {every}
+    rounds = [
+        {"hand": measure(1, by_hand, *job)} | {str(count): timed(job, count) for count in counts}
+        for _ in range(ROUNDS)
+    ]
+    sides = {name: Timing(*np.median([x[name] for x in rounds], axis=0)) for name in rounds[0]}
+    return sides | {"all": sides[str(every)]}
+
+
 def rows() -> list[Row]:
     found = []
     for job in JOBS:
-        label = "`{}`, n = {}, {} cells of {:,}".format(*job)
-        every = timed(job, os.cpu_count() or 1)
-        hand = {"`jit(vmap)`": measure(REPEATS, by_hand, *job)}
-        found.append(Row("S10", label, 0.91, every, hand, "rate"))
-        if jax.default_backend() == "cpu":
-            two = every if os.cpu_count() == 2 else timed(job, 2)
-            found.append(
-                Row("S10", "the same: two cores", 1.7, two, {"one core": timed(job, 1)}, "rate")
-            )
+        label, sides = "`{}`, n = {}, {} cells of {:,}".format(*job), medians(job)
+        found.append(Row("S10", label, 0.91, sides["all"], {"`jit(vmap)`": sides["hand"]}, "rate"))
+        if "1" in sides and "2" in sides:
+            one = {"one core": sides["1"]}
+            found.append(Row("S10", "the same, on two cores", 1.7, sides["2"], one, "rate"))
     large, small = (measure(1, summarised, count) for count in (10**7, 10**6))
     return [*found, Row("S10", "memory at 10⁷ replications", 0.67, large, {"10⁶": small}, "thrift")]

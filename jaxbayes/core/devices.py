@@ -32,8 +32,13 @@ def block_width(lane: Footprint) -> int:
 
 def jit_block(fn: Callable[..., Any]) -> Any:
     """``jit`` for a function that several workers call at once."""
-    # Threaded FFTs block XLA's pool in the way that `MATRIX_WORK_LIMIT` describes.
-    return jax.jit(fn, compiler_options={"xla_cpu_multi_thread_eigen": False})
+    options: dict[str, Any] = {
+        # Threaded FFTs block XLA's pool in the way that `MATRIX_WORK_LIMIT` describes.
+        "xla_cpu_multi_thread_eigen": False,
+        # Every core already has a block, so splitting a loop between them only adds waiting.
+        "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+    }
+    return jax.jit(fn, compiler_options=options)
 
 
 def run_block(fn: Callable[..., Any], lane: Footprint, *arguments: Any) -> Any:

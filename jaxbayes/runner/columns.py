@@ -29,7 +29,7 @@ def checked_outputs(result: Any, factors: Iterable[str], xp: Any) -> dict[str, A
     for name, value in result.items():
         if name in _TAKEN or name in factors or name.startswith("truth.") or name.endswith("]"):
             raise InputError(
-                f"the output {name!r} has a name that is kept for a column. Rename it."
+                f"the output {name!r} has the name of a factor or another column. Rename it."
             )
         if value is None or isinstance(value, str | Mapping):
             raise InputError(f"the output {name!r} must be a number or a vector of numbers.")

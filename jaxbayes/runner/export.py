@@ -117,11 +117,9 @@ def _write(blocks: Iterator[dict[str, pa.Table]], paths: dict[str, Path], writer
 
 
 def _tables(engine: Engine, factors: Factors, count: int) -> Iterator[dict[str, pa.Table]]:
-    for start in range(0, count, engine.stage(factors).width):
-        block = engine.simulate(factors, start)
-        numbers = np.arange(start, min(start + engine.stage(factors).width, count))
-        numbers = np.setdiff1d(numbers, list(block.failures))
-        yield _as_tables(plain.rows(block.values, numbers - start), numbers)
+    for wanted, rows in engine.simulate(factors, count):
+        numbers = np.setdiff1d(wanted, list(rows.failures))
+        yield _as_tables(plain.rows(rows.values, numbers - rows.first), numbers)
 
 
 def _as_tables(simulated: Simulated, numbers: np.ndarray) -> dict[str, pa.Table]:

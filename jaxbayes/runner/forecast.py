@@ -142,6 +142,6 @@ class _Timer:
         later = arrivals[len(arrivals) // 2 :]
         count = sum(job.end - job.first for job, _ in later)
         own = sum(outcome.seconds[method] for _, outcome in later) / count
-        simulating = min(x.simulate_seconds for _, x in later) / whole.cell.simulate.width
+        simulating = min(x.simulate_seconds for _, x in later)
         self._seconds.setdefault(method, {})[whole.cell.methods[method].program] = own
         self._seconds.setdefault(None, {})[whole.cell.simulate.program] = simulating

@@ -14,6 +14,7 @@ from jaxbayes.core.errors import InputError, check_count
 from jaxbayes.runner import columns, config_reader, keys
 from jaxbayes.runner.config import Config, Factors, describe
 from jaxbayes.runner.execution import plain
+from jaxbayes.runner.execution.stages import as_traced
 from jaxbayes.runner.storage.store import Store
 from jaxbayes.runner.stored import StoredRun
 from jaxbayes.runner.study import Function, Simulated, Study, as_simulated
@@ -68,7 +69,7 @@ def replay(
     with run.modules(run.config) as modules:
         study = Study(run.config, modules)
         key = keys.replication_key(study.stream(factors), replication)
-        known: dict[str, Any] = {"factors": _as_traced(factors), "replication": replication}
+        known: dict[str, Any] = {"factors": as_traced(factors), "replication": replication}
         simulated = jax.tree.map(jnp.asarray, as_simulated(study.simulate(key, **known)))
         for method in methods:
             stream = study.stream(factors, method)
@@ -103,16 +104,10 @@ def _analyse(
             return plain.attempt(function, stream, factors, replication, simulated, robust)
         key, (data, truth) = keys.replication_key(stream, replication), simulated
         known = {"truth": truth, "robust": robust, "replication": replication}
-        result = function(key, data, factors=_as_traced(factors), **known)
+        result = function(key, data, factors=as_traced(factors), **known)
         return columns.checked_outputs(result, factors, jnp)
 
     return plain.with_redo(function, attempt)
-
-
-def _as_traced(factors: Factors) -> Factors:
-    return {
-        name: jnp.asarray(x, float) if isinstance(x, float) else x for name, x in factors.items()
-    }
 
 
 def _stored(store: Store, key: tuple[str, str], replication: int) -> dict[str, Any]:

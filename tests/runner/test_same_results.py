@@ -101,9 +101,9 @@ def test_eight_devices(home, expected, tmp_path, python):
 
         used, run = set(), Stage.run
         def recording(self, *args):
-            block = run(self, *args)
-            used.update(jax.tree.leaves(block.values)[0].devices())
-            return block
+            rows = run(self, *args)
+            used.update(jax.tree.leaves(rows.values)[0].devices())
+            return rows
         Stage.run = recording
         devices.worker_devices = lambda count: jax.devices("cpu")
         jb.run_study({str(home / "study.yaml")!r}, {str(tmp_path)!r})
@@ -130,7 +130,7 @@ from jaxbayes.runner.execution import local, schedule
 from jaxbayes.runner.storage import store
 
 # A chunk for each block, so that a short study has many moments of writing.
-store.WAIT_SECONDS, local.Local.job_seconds = (0, 0), 1e-4
+store.WAIT_SECONDS, local.JOBS_A_SECOND = (0, 0), 10**4
 jax.config.update("jax_compilation_cache_dir", {cache!r})
 jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 sys.argv = ["jaxbayes", "run", {config!r}, "--out", {out!r}, "--devices", "2"]

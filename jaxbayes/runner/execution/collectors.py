@@ -1,5 +1,6 @@
 """One method's share of a job: analysing simulated blocks, and gathering the rows."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +11,7 @@ from jaxbayes.runner import columns
 from jaxbayes.runner.config import Factors
 from jaxbayes.runner.execution import plain
 from jaxbayes.runner.execution.plans import Job
-from jaxbayes.runner.execution.stages import Block, Stage
+from jaxbayes.runner.execution.stages import Rows, Stage, split
 
 
 class Collector:
@@ -20,9 +21,9 @@ class Collector:
         self.seconds = 0.0
         self._failures: dict[int, str] = {}
 
-    def analyse(self, simulated: Block, start: int, wanted: range) -> None:
-        """Analyse some of a simulated block, which begins at replication ``start``."""
-        self._analyse(simulated, start, wanted)
+    def analyse(self, simulated: Rows, wanted: range) -> None:
+        """Analyse some replications of a simulated span."""
+        self._analyse(simulated, wanted)
         self._failures |= {i: f"In simulate: {text}" for i, text in simulated.failures.items()}
 
     def table(self, truth: dict[str, pa.Array], job: Job) -> pa.Table:
@@ -37,7 +38,7 @@ class Collector:
             table = pa.table(self._columns(failed) | truth | {columns.FAILURE: texts})
         return table.select(columns.unified([table.schema]).names)
 
-    def _analyse(self, simulated: Block, start: int, wanted: range) -> None:
+    def _analyse(self, simulated: Rows, wanted: range) -> None:
         raise NotImplementedError
 
     def _columns(self, failed: np.ndarray | None) -> dict[str, pa.Array]:
@@ -52,36 +53,34 @@ class TracedCollector(Collector):
         self._stages, self._cell = stages, (stream, factors)
         self._parts: list[dict[str, np.ndarray]] = []
 
-    def _analyse(self, simulated: Block, start: int, wanted: range) -> None:
+    def _analyse(self, simulated: Rows, wanted: range) -> None:
         fast, *robust = self._stages
-        firsts = range(wanted.start - wanted.start % fast.width, wanted.stop, fast.width)
-        blocks = [fast.run(*self._cell, first, simulated.values) for first in firsts]
-        kept = slice(wanted.start - firsts[0], wanted.stop - firsts[0])
-        outputs = {name: x[kept] for name, x in joined([block.values for block in blocks]).items()}
-        # Lanes that only pad a block are not charged to the method.
-        share = len(wanted) / (len(firsts) * fast.width)
-        self.seconds += share * sum(block.seconds for block in blocks)
-        for block in blocks:
-            self._failures |= block.failures
-        if robust:
-            self._redo(robust[0], outputs, simulated, wanted)
-        self._parts.append(outputs)
+        for part in split(wanted, fast.span):
+            rows = fast.run(*self._cell, part, simulated.values)
+            # Lanes that only pad a block are not charged to the method.
+            self.seconds += rows.seconds * len(part)
+            self._failures |= rows.failures
+            outputs = rows.taken(part)
+            self._parts.append(
+                self._redone(robust[0], outputs, simulated, part) if robust else outputs
+            )
 
-    def _redo(
-        self, stage: Stage, outputs: dict[str, np.ndarray], simulated: Block, wanted: range
-    ) -> None:
-        outputs[columns.ROBUST] = ~outputs["reliable"]
+    def _redone(
+        self, stage: Stage, fast: dict[str, np.ndarray], simulated: Rows, wanted: range
+    ) -> dict[str, np.ndarray]:
+        outputs = {name: x.copy() for name, x in fast.items()} | {columns.ROBUST: ~fast["reliable"]}
         flagged = wanted.start + np.flatnonzero(outputs[columns.ROBUST])
-        for first in np.unique(flagged - flagged % stage.width):
-            block = stage.run(*self._cell, first, simulated.values)
-            numbers = flagged[flagged // stage.width == first // stage.width]
-            for name, values in block.values.items():
-                outputs[name][numbers - wanted.start] = np.asarray(values)[numbers - first]
-            self.seconds += block.seconds
+        for _, group in itertools.groupby(flagged.tolist(), lambda number: number // stage.width):
+            numbers = np.array(list(group))
+            rows = stage.run(*self._cell, range(numbers[0], numbers[-1] + 1), simulated.values)
+            for name, values in plain.rows(rows.values, numbers - rows.first).items():
+                outputs[name][numbers - wanted.start] = values
+            self.seconds += rows.seconds * stage.width
             for number in numbers.tolist():
                 self._failures.pop(number, None)
-                if number in block.failures:
-                    self._failures[number] = block.failures[number]
+                if number in rows.failures:
+                    self._failures[number] = rows.failures[number]
+        return outputs
 
     def _columns(self, failed: np.ndarray | None) -> dict[str, pa.Array]:
         return columns.flattened(joined(self._parts), failed)
@@ -101,9 +100,9 @@ class PlainCollector(Collector):
         self._analysis, self._answer = (method, factors, sources), answer_fn
         self._results: list[dict[str, np.ndarray] | str] = []
 
-    def _analyse(self, simulated: Block, start: int, wanted: range) -> None:
+    def _analyse(self, simulated: Rows, wanted: range) -> None:
         numbers = [number for number in wanted if number not in simulated.failures]
-        data = plain.rows(simulated.values, np.array(numbers, int) - start)
+        data = plain.rows(simulated.values, np.array(numbers, int) - simulated.first)
         answers = self._answer(plain.Call(*self._analysis, numbers, data))
         results = dict(zip(numbers, answers.results, strict=True))
         self._results += [results.get(number, "") for number in wanted]
@@ -115,5 +114,5 @@ class PlainCollector(Collector):
 
 
 def joined(parts: list[dict[str, Any]]) -> dict[str, np.ndarray]:
-    """The rows of several blocks, as NumPy arrays that may be written to."""
-    return {name: np.concatenate([np.asarray(part[name]) for part in parts]) for name in parts[0]}
+    """The rows of several parts."""
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

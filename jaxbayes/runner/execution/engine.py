@@ -3,7 +3,7 @@
 import platform
 import threading
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from importlib import metadata
 from typing import Any
@@ -17,7 +17,7 @@ from jaxbayes.runner.config import Factors
 from jaxbayes.runner.execution import plain
 from jaxbayes.runner.execution.collectors import Collector, PlainCollector, TracedCollector, joined
 from jaxbayes.runner.execution.plans import CellPlan, Job, Outcome, Provenance, Step
-from jaxbayes.runner.execution.stages import Block, Source, Stage
+from jaxbayes.runner.execution.stages import Rows, Source, Stage, split, widened
 from jaxbayes.runner.study import Function, Study
 
 MAX_PROGRAMS = 20_000
@@ -99,28 +99,30 @@ class Engine:
             )
         for item in self.study.modules.files.inputs.values():
             item.check_unchanged()
-        simulate, stream = self._used(self.stage(factors)), self.study.stream(factors)
         collectors = {name: self._collector(factors, name) for name in job.methods}
         traced = [name for name in job.methods if self.study.methods[name].traced]
+        simulate, stream = self._used(self.stage(factors)), self.study.stream(factors)
+        # Every lane of a method's block gets real data, though some only pad it.
+        width = max((x.width for name in traced for x in self._stages_of(factors, name)), default=1)
         truths, times = [], []
-        for start in range(job.first - job.first % simulate.width, job.end, simulate.width):
-            wanted = range(max(start, job.first), min(start + simulate.width, job.end))
+        for wanted in split(range(job.first, job.end), simulate.span):
             with self._device():
-                block = simulate.run(stream, factors, start)
+                simulated = simulate.run(stream, factors, widened(wanted, width))
                 for name in traced:
-                    collectors[name].analyse(block, start, wanted)
+                    collectors[name].analyse(simulated, wanted)
             for name in collectors.keys() - traced:
-                collectors[name].analyse(block, start, wanted)
-            truth = columns.stored_truth(block.values.truth, leading=1)
-            truths.append(plain.rows(truth, slice(wanted.start - start, wanted.stop - start)))
-            times.append(block.seconds)
+                collectors[name].analyse(simulated, wanted)
+            truth = columns.stored_truth(simulated.values.truth, leading=1)
+            truths.append(simulated._replace(values=truth).taken(wanted))
+            times.append(simulated.seconds)
         truth_columns = columns.flattened(joined(truths))
         tables = {name: x.table(truth_columns, job) for name, x in collectors.items()}
         return Outcome(tables, {name: x.seconds for name, x in collectors.items()}, min(times))
 
-    def simulate(self, factors: Factors, first: int) -> Block:
-        """The block of a cell's data sets that begins at replication ``first``."""
-        return self._used(self.stage(factors)).run(self.study.stream(factors), factors, first)
+    def simulate(self, factors: Factors, count: int) -> Iterator[tuple[range, Rows]]:
+        """A cell's first ``count`` data sets, a span at a time."""
+        stage, stream = self._used(self.stage(factors)), self.study.stream(factors)
+        return ((x, stage.run(stream, factors, x)) for x in split(range(count), stage.span))
 
     def stage(self, factors: Factors, method: str | None = None, robust: bool = False) -> Stage:
         """The program for a cell's simulation or traced method, traced on first use."""
@@ -150,13 +152,13 @@ class Engine:
         static, stream = _static(function, factors), self.study.stream(factors, method).tolist()
         code: list[Any] = [self._source_digests[function]]
         source = self.stage(factors).as_source
-        program = fingerprints.digest(method, static, method and (source.leaves, source.width))
+        program = fingerprints.digest(method, static, method and (source.leaves, source.span))
         if not function.traced:
             _check_truth(function, source)
             return Step(program, fingerprints.digest(code, stream), 1, None)
         stages = self._stages_of(factors, method)
         code = code if any(stage.calls_python for stage in stages) else []
-        digest = fingerprints.digest(code, stream, [(x.digest, x.width) for x in stages])
+        digest = fingerprints.digest(code, stream, [(x.digest, x.width, x.span) for x in stages])
         if (key := (stages[0], source)) not in self._schemas:
             self._schemas[key] = _schema(function, stages, source, is_method=method is not None)
         return Step(program, digest, stages[0].width, self._schemas[key])

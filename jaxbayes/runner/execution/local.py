@@ -16,6 +16,10 @@ from jaxbayes.runner.files import Modules
 from jaxbayes.runner.study import Study
 
 
+# Short jobs keep every worker busy to the end, but one thread takes in the results of all.
+JOBS_A_SECOND = 40
+
+
 class Executor(Protocol):
     """Somewhere that a study's `Engine` runs."""
 
@@ -41,10 +45,11 @@ class Executor(Protocol):
 class Local:
     """A thread for each accelerator or CPU core, and a process for each that runs plain code."""
 
-    job_seconds = 0.2
     shares_programs = True
 
     def __init__(self, config: Config, modules: Modules, count: int | None) -> None:
+        # Each thread then computes what it calls. This has no effect once JAX has started.
+        jax.config.update("jax_cpu_enable_async_dispatch", False)
         self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
         for device in devices.worker_devices(count):
             self._idle.put(device)
@@ -52,6 +57,7 @@ class Local:
         is_plain = not all(method.traced for method in config.analyses.values())
         if is_plain and jax.default_backend() != "cpu":
             self.slots = max(self.slots, devices.num_cores())
+        self.job_seconds = min(self.slots / JOBS_A_SECOND, 1.0)
         self._processes = Processes(config, modules.files)
         self._engine = Engine(Study(config, modules), self._processes.answer, self._device)
         if is_plain:

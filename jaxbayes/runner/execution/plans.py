@@ -53,4 +53,4 @@ class Outcome(NamedTuple):
     tables: dict[str, pa.Table]
     seconds: dict[str, float]
     simulate_seconds: float
-    """For one block."""
+    """For one replication."""

@@ -78,7 +78,7 @@ class Scheduler:
                 yield None
 
     def _learn(self, job: Job, outcome: Outcome) -> None:
-        each = {job.cell.simulate.program: outcome.simulate_seconds / job.cell.simulate.width}
+        each = {job.cell.simulate.program: outcome.simulate_seconds}
         for method, seconds in outcome.seconds.items():
             each[job.cell.methods[method].program] = seconds / (job.end - job.first)
         for program, seconds in each.items():
@@ -86,9 +86,9 @@ class Scheduler:
             self._seconds[program] = max(seconds, least, 1e-10)
 
     def cut(self, whole: Job) -> Iterator[Job]:
-        """Whole simulated blocks for all methods, or where those are too slow, parts of one."""
+        """The widest blocks, for all methods, or where those are too slow, parts of one."""
         cell, first = whole.cell, whole.first
-        width = cell.simulate.width
+        width = max(cell.simulate.width, *(cell.methods[name].width for name in whole.methods))
         values = sum(len(cell.methods[name].schema or [None]) for name in whole.methods)
         while first < whole.end:
             simulating = width * self._seconds.get(cell.simulate.program, 0)

@@ -18,6 +18,8 @@ from jaxbayes.runner.storage.store import Store, Wanted
 
 Goals = Mapping[str, int]
 """The replications that each cell should have, by its `keys.cell_id`."""
+Rows = dict[str, list[dict[str, Any]]]
+"""Some cells' rows of the summary, by the same."""
 
 _COUNTS = ["requested", "completed", "failed", "redone", "seconds"]
 
@@ -47,14 +49,32 @@ def stored_rows(store: Store, config: Config, factors: Factors, count: int) -> d
     return found
 
 
+def cell_rows(
+    store: Store, summariser: summary.Summariser, factors: Factors, goals: Goals
+) -> list[dict[str, Any]]:
+    """One cell's rows of the summary."""
+    count = goals[keys.cell_id(factors)]
+    return summariser.cell(factors, stored_rows(store, summariser.config, factors, count))
+
+
+def finish(store: Store, summariser: summary.Summariser, factors: Factors, goals: Goals) -> Rows:
+    """Write a cell's last replications, and summarise it unless that depends on other cells."""
+    cell = keys.cell_id(factors)
+    own = [(cell, method) for method in summariser.config.analyses]
+    for key in own:
+        store.flush_one(key)
+    if not all(_has_outputs(store.rows(key, goals[cell]).schema) for key in own):
+        return {}
+    return {cell: cell_rows(store, summariser, factors, goals)}
+
+
 def summarise(
-    store: Store, summariser: summary.Summariser, goals: Goals, progress: ProgressFn
+    store: Store, summariser: summary.Summariser, goals: Goals, progress: ProgressFn, known: Rows
 ) -> pd.DataFrame:
     """Every measure, with its verdict if the config has published values."""
     config, rows = summariser.config, []
     for done, factors in enumerate(config.cells(), 1):
-        count = goals[keys.cell_id(factors)]
-        rows += summariser.cell(factors, stored_rows(store, config, factors, count))
+        rows += known.get(keys.cell_id(factors)) or cell_rows(store, summariser, factors, goals)
         progress("Summarising", done, len(config.cells()))
     table = pd.DataFrame(rows, columns=[*config.labels, *summary.COLUMNS])
     return verdicts.judge(config, table) if config.published else table

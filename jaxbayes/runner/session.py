@@ -1,5 +1,6 @@
 """One study, open on its workers and its folder: checking it, and filling in what is missing."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -8,8 +9,8 @@ from jaxbayes.core.errors import InputError
 from jaxbayes.runner import keys, outcome, preflight
 from jaxbayes.runner.config import Config
 from jaxbayes.runner.execution.local import Executor, Local
-from jaxbayes.runner.execution.plans import CellPlan, Job
-from jaxbayes.runner.execution.schedule import ProgressFn, Scheduler
+from jaxbayes.runner.execution.plans import Job
+from jaxbayes.runner.execution.schedule import ProgressFn, Scheduler, size
 from jaxbayes.runner.files import Files, Modules
 from jaxbayes.runner.measures import stopping
 from jaxbayes.runner.measures.summary import Summariser
@@ -78,14 +79,14 @@ class Session:
         goals = {keys.cell_id(plan.factors): self.config.replications for plan in self.plans}
         store = self._begin(goals)
         if stopping.applies(self.config):
-            goals |= self._run_to_target(store, self.shares(shard))
+            rows = self._run_to_target(store, self.shares(shard), goals)
             for cell in store.record.cells:
                 cell.requested = goals.get(cell.id, cell.requested)
             store.arrange(outcome.wanted(self.config, goals))
         else:
-            self._fill(store, self.shares(shard))
+            rows = self._fill(store, self.shares(shard), goals)
             store.list_columns()
-        table = outcome.summarise(store, self._summariser, goals, self.progress)
+        table = outcome.summarise(store, self._summariser, goals, self.progress, rows)
         return outcome.assemble(store, self.config, goals, table)
 
     def publish(self, result: StudyResult) -> StudyResult:
@@ -125,32 +126,47 @@ class Session:
         self.store.arrange(outcome.wanted(self.config, goals))
         return self.store
 
-    def _fill(self, store: Store, shares: dict[str, range]) -> None:
+    def _fill(self, store: Store, shares: dict[str, range], goals: outcome.Goals) -> outcome.Rows:
+        """Run what is missing. Summarise each cell as it ends, while the workers go on."""
+        work = self.work(shares)
+        rows: outcome.Rows = {}
+        remaining: Counter[str] = Counter()
+        for job in work:
+            remaining[keys.cell_id(job.cell.factors)] += size(job)
         try:
-            for arrival in self.scheduler.run(self.work(shares)):
+            for arrival in self.scheduler.run(work):
                 if arrival:
                     job, result = arrival
+                    cell = keys.cell_id(job.cell.factors)
                     for method, table in result.tables.items():
-                        key = keys.cell_id(job.cell.factors), method
-                        store.add(key, job.first, table, result.seconds[method])
+                        store.add((cell, method), job.first, table, result.seconds[method])
+                    remaining[cell] -= size(job)
+                    if not remaining[cell]:
+                        rows |= outcome.finish(store, self._summariser, job.cell.factors, goals)
                 store.flush_if_due()
         finally:
             store.flush()
+        return rows
 
-    def _run_to_target(self, store: Store, shares: dict[str, range]) -> dict[str, int]:
-        plans: dict[str, CellPlan] = {keys.cell_id(plan.factors): plan for plan in self.plans}
-        goals = dict.fromkeys(shares, min(stopping.FIRST_LOOK, self.config.replications))
-        active = list(goals)
+    def _run_to_target(
+        self, store: Store, shares: dict[str, range], goals: dict[str, int]
+    ) -> outcome.Rows:
+        """Raise each cell's goal until it is precise enough."""
+        active = {keys.cell_id(x): x for x in self.config.cells() if keys.cell_id(x) in shares}
+        goals |= dict.fromkeys(active, min(stopping.FIRST_LOOK, self.config.replications))
+        final: outcome.Rows = {}
         while active:
-            self._fill(store, {cell: range(goals[cell]) for cell in active})
-            reached = dict(goals)
-            for cell in active:
-                factors = plans[cell].factors
-                stored = outcome.stored_rows(store, self.config, factors, goals[cell])
-                rows = self._summariser.cell(factors, stored)
-                goals[cell] = stopping.next_goal(self.config, rows, goals[cell])
-            active = [cell for cell in active if goals[cell] > reached[cell]]
-        return goals
+            known = self._fill(store, {cell: range(goals[cell]) for cell in active}, goals)
+            for cell, factors in list(active.items()):
+                rows = known.get(cell) or outcome.cell_rows(store, self._summariser, factors, goals)
+                reached, goals[cell] = (
+                    goals[cell],
+                    stopping.next_goal(self.config, rows, goals[cell]),
+                )
+                if goals[cell] == reached:
+                    del active[cell]
+                    final |= {cell: rows} if cell in known else {}
+        return final
 
 
 @contextmanager

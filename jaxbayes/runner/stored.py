@@ -69,7 +69,7 @@ class StoredRun:
             summariser = Summariser(config, modules_fn)
             if config != self.config:
                 self._check(store, summariser)
-            table = outcome.summarise(store, summariser, self.goals, no_progress)
+            table = outcome.summarise(store, summariser, self.goals, no_progress, {})
         return outcome.assemble(store, config, self.goals, table)
 
     def _check(self, store: Store, summariser: Summariser) -> None:

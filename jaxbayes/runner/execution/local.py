@@ -15,7 +15,6 @@ from jaxbayes.runner.execution.processes import Processes
 from jaxbayes.runner.files import Modules
 from jaxbayes.runner.study import Study
 
-
 # Short jobs keep every worker busy to the end, but one thread takes in the results of all.
 JOBS_A_SECOND = 40
 

@@ -23,10 +23,11 @@ from jaxbayes.runner.study import Function, as_simulated
 # On a CPU, a block need only be wide enough to fill the vector units, and for its average operation
 # to have enough elements to hide the cost of starting it. A wider one falls out of the cache.
 _ENOUGH_LANES = 32
-_ENOUGH_ELEMENTS = 2**13
+_ENOUGH_ELEMENTS = 2**14
 # One call runs a span of blocks, so that threads seldom wait for Python's lock. These are the most
-# replications in a span, values that it returns, and elements that it computes.
-_SPAN_LIMITS = (2**15, 2**19, 2**25)
+# replications in a span, values that it returns, and elements that it computes. A larger result
+# would be given fresh pages by the system on every call.
+_SPAN_LIMITS = (2**15, 2**17, 2**25)
 
 
 class Source(NamedTuple):
@@ -110,7 +111,7 @@ class Stage:
 
     def compile(self, singly: bool = False) -> Any:
         """The program for a span, or for one replication, on the calling thread's device."""
-        key, programs = (singly, jax.config.jax_default_device), self._programs
+        key, programs = (singly, jax.default_device.value), self._programs
         with self._compiling.setdefault(key, threading.Lock()):
             if key not in programs:
                 program = jit_block(self._span_fn(*(1, 1) if singly else (self.width, self.span)))

@@ -1,5 +1,6 @@
 """Smooth functions of means, with delta-method errors, in one pass and in fixed memory."""
 
+import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -21,13 +22,14 @@ class Moments:
 
     def add(self, terms: list[np.ndarray], used: np.ndarray) -> None:
         """Each term, and ``used``, has shape ``(element, replication)``."""
-        self._origin = np.where(self.count, self._origin, [first_used(x, used) for x in terms])
+        if not self.count.all():
+            self._origin = np.where(self.count, self._origin, [first_used(x, used) for x in terms])
         centred = [x - origin[:, None] for x, origin in zip(terms, self._origin, strict=True)]
         if not used.all():
             centred = [np.where(used, x, 0.0) for x in centred]
-        self.count += np.count_nonzero(used, axis=1)
+        self.count += counted(used)
         self._sums += [x.sum(axis=1) for x in centred]
-        for i, j in zip(*np.triu_indices(len(terms)), strict=True):
+        for i, j in itertools.combinations_with_replacement(range(len(terms)), 2):
             self._products[i, j] += (centred[i] * centred[j]).sum(axis=1)
             self._products[j, i] = self._products[i, j]
 
@@ -44,6 +46,11 @@ class Moments:
         variance = np.einsum("ie,ije,je->e", slopes, covariance, slopes) / count
         value = fn(means)
         return value, np.where(np.isfinite(value), np.sqrt(np.maximum(variance, 0)), np.nan)
+
+
+def counted(flags: np.ndarray) -> np.ndarray:
+    """How many are true for each element. A flat count is many times quicker than a sum."""
+    return np.array([np.count_nonzero(row) for row in flags])
 
 
 def first_used(values: np.ndarray, used: np.ndarray) -> np.ndarray:

@@ -7,9 +7,8 @@ import numpy as np
 
 from jaxbayes.core.errors import InputError
 from jaxbayes.runner.columns import is_output
-from jaxbayes.runner.measures import order
+from jaxbayes.runner.measures import moments, order
 from jaxbayes.runner.measures.kinds import KINDS, VARIANCE
-from jaxbayes.runner.measures.moments import Moments, first_used
 from jaxbayes.runner.measures.spec import Measure
 
 Binding = dict[str, list[str] | float]
@@ -52,7 +51,7 @@ class Tally:
         self._padded_length = max(lengths, default=0) if ragged else 0
         self._is_ratio = measure.kind == "relative_efficiency"
         self._kind = VARIANCE if self._is_ratio and measure.truth is None else KINDS[measure.kind]
-        self._moments: Moments | None = None
+        self._moments: moments.Moments | None = None
         self._centres: list[Any] = [0.0] * len(bindings)
         self.used: Any = 0
         self.failed: Any = 0
@@ -73,16 +72,16 @@ class Tally:
             if sample.averaged is not None:
                 terms.append(sample.averaged)
             if sample.spread is not None:
-                first = first_used(sample.spread, used)
+                first = moments.first_used(sample.spread, used)
                 self._centres[side] = np.where(self.used, self._centres[side], first)
                 centred = sample.spread - self._centres[side][:, None]
                 terms += [centred, centred**2]
-        self._moments = self._moments or Moments(len(terms), len(used))
+        self._moments = self._moments or moments.Moments(len(terms), len(used))
         self._moments.add(terms, used)
         unreliable = used & (samples[0].unreliable | samples[-1].unreliable)
         self.used = self._moments.count.copy()
-        self.failed += np.count_nonzero(counted & ~used, axis=1)
-        self.unreliable += np.count_nonzero(unreliable, axis=1)
+        self.failed += moments.counted(counted & ~used)
+        self.unreliable += moments.counted(unreliable)
 
     def estimate(self, again: Callable[[], Iterator[list[Window]]]) -> tuple[Any, Any]:
         """Each element's value and error. A quantile reads the windows ``again``."""

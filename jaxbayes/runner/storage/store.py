@@ -108,11 +108,9 @@ class Store:
             self._write(key, [_Piece(gap.start, _without_empty_columns(table), seconds)])
 
     def add(self, key: Key, first: int, table: pa.Table, seconds: float) -> None:
-        """Take new rows. They wait in memory until `flush`, or until the last has come."""
+        """Take new rows. They wait in memory until they are flushed."""
         self._waiting[key].append(_Piece(first, table, seconds))
         self._waiting_bytes += table.get_total_buffer_size()
-        if first + len(table) == self._wanted[key].replications:
-            self._flush(key)
 
     def flush_if_due(self) -> None:
         """Write the waiting rows, if they are many or have waited long."""
@@ -124,8 +122,20 @@ class Store:
     def flush(self) -> None:
         """Write the waiting rows."""
         for key in list(self._waiting):
-            self._flush(key)
-        self._waiting_bytes, self._flushed = 0, time.monotonic()
+            self.flush_one(key)
+        self._flushed = time.monotonic()
+
+    def flush_one(self, key: Key) -> None:
+        """Write one cell and method's waiting rows: a chunk for each consecutive run of them."""
+        runs: list[list[_Piece]] = []
+        # Taken first, so that a flush which is interrupted and repeated writes no row twice.
+        for piece in sorted(self._waiting.pop(key, []), key=lambda piece: piece.first):
+            if not runs or runs[-1][-1].first + len(runs[-1][-1].table) < piece.first:
+                runs.append([])
+            runs[-1].append(piece)
+            self._waiting_bytes -= piece.table.get_total_buffer_size()
+        for run in runs:
+            self._write(key, run)
 
     def list_columns(self, *coming: pa.Schema) -> None:
         """Where chunks differ in their columns, put a file with all of them, and no rows, first."""
@@ -171,17 +181,6 @@ class Store:
 
     def _insert(self, key: Key, chunk: Chunk) -> None:
         bisect.insort(self.live[key], chunk, key=lambda x: x.first)
-
-    def _flush(self, key: Key) -> None:
-        """A chunk for each consecutive run of rows."""
-        runs: list[list[_Piece]] = []
-        # Taken first, so that a flush which is interrupted and repeated writes no row twice.
-        for piece in sorted(self._waiting.pop(key), key=lambda piece: piece.first):
-            if not runs or runs[-1][-1].first + len(runs[-1][-1].table) < piece.first:
-                runs.append([])
-            runs[-1].append(piece)
-        for run in runs:
-            self._write(key, run)
 
     def _write(self, key: Key, run: list[_Piece]) -> None:
         table = columns.stacked([piece.table for piece in run])

@@ -4,12 +4,15 @@ import io
 import os
 import signal
 import sys
+import threading
 from typing import Any, NoReturn
 
 import typer
 
 from jaxbayes.cli import output, results, running, starting
 from jaxbayes.core.errors import InputError
+
+_EXIT_SECONDS = 3
 
 app = typer.Typer(
     help="Bayesian model comparison and simulation studies in JAX.",
@@ -38,9 +41,11 @@ def main() -> None:
         sys.exit(2 if isinstance(error, InputError) else 1)
     except _Stopped as stop:
         output.say(" ".join([f"Stopped by {stop}.", *getattr(stop, "__notes__", [])]))
-        sys.stdout.flush()
-        # A normal exit would wait for compiled code that may run for minutes.
-        os._exit(1)
+        # A normal exit waits for compiled code, which may run for minutes.
+        impatience = threading.Timer(_EXIT_SECONDS, os._exit, [1])
+        impatience.daemon = True
+        impatience.start()
+        sys.exit(1)
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)

@@ -130,6 +130,7 @@ class _Log:
             closes = phase.finished and phase.is_open
             # A phase may come round thousands of times, each too brief to be worth ten lines.
             is_muted = name in self._finished and now - self._printed < _PAUSE
+            is_muted |= now - phase.started < 1 and not phase.finished
             if total and (closes or (phase.tenths > phase.logged_tenths and not is_muted)):
                 self._print(phase)
         self.beat()

@@ -54,7 +54,7 @@ def test_a_total_may_grow(log):
 def test_a_phase_that_keeps_starting_again_does_not_flood(log):
     rounds = [(i / 100, "Compiling", done, 3) for i in range(500) for done in range(4)]
     lines = log([*rounds, (6, "Compiling", 0, 2), (26, "Compiling", 1, 2), (27, "Compiling", 2, 2)])
-    assert len(lines) == 5
+    assert len(lines) == 3
     assert lines[-2].endswith("1/2 in 20s, about 20s left")
 
 

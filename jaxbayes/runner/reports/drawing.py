@@ -97,7 +97,8 @@ def value_axis(
         axis.set_major_locator(NullLocator())
         return
     low, high = (value - reach).min(), (value + reach).max()
-    if not zero and _spans_decades(value):
+    # A rate whose band reaches zero reads better on a plain scale.
+    if not zero and _spans_decades(value) and (low > 0 or value.max() > 1):
         low, high = max(low, value.min() / 2) / 1.3, high * 1.3
         ax.set(**{f"{direction}scale": "log"})
         subs = (1, 3) if high < 1000 * low else (1,)

@@ -47,6 +47,8 @@ def run(name: str, n: int, cells: int, replications: int, **more: Any) -> float:
 
 
 def ours(*job: Any) -> Case:
+    # As the command does.
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
     return lambda repeat: run(*job), lambda seconds: float(np.median(seconds[1:]))
 
 

@@ -7,6 +7,7 @@ import sys
 import threading
 from typing import Any, NoReturn
 
+import jax
 import typer
 
 from jaxbayes.cli import output, results, running, starting
@@ -33,6 +34,8 @@ def main() -> None:
     """Exit 0 on success, 2 on bad input and 1 on any other failure."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Each worker thread then computes what it calls, with no hand-over to another.
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
     handlers = {x: signal.signal(x, _stop) for x in (signal.SIGINT, signal.SIGTERM)}
     try:
         app(prog_name="jaxbayes")

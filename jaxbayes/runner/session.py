@@ -40,8 +40,7 @@ class Session:
         self._trials = preflight.Trials(executor)
 
     def check(self, config: Config, needed: str | None = None) -> None:
-        """Find every mistake that shows without running the study, which must give any ``needed``
-        measure. Write nothing."""
+        """Find every mistake that shows before running, such as lacking a ``needed`` measure."""
         self.progress("Checking", 0, 1)
         self.config, self._summariser = config, Summariser(config, lambda: self._modules)
         self.plans = preflight.plan(self.executor, config.cells())
@@ -159,10 +158,8 @@ class Session:
             known = self._fill(store, {cell: range(goals[cell]) for cell in active}, goals)
             for cell, factors in list(active.items()):
                 rows = known.get(cell) or outcome.cell_rows(store, self._summariser, factors, goals)
-                reached, goals[cell] = (
-                    goals[cell],
-                    stopping.next_goal(self.config, rows, goals[cell]),
-                )
+                reached = goals[cell]
+                goals[cell] = stopping.next_goal(self.config, rows, reached)
                 if goals[cell] == reached:
                     del active[cell]
                     final |= {cell: rows} if cell in known else {}

@@ -47,7 +47,7 @@ def solve_study(
     Returns
     -------
     A row for each method and each combination of the other factors: the solution's ``value`` and
-    Monte Carlo ``se``, or NaN and a ``note`` that says why. A column named for the factor holds
+    Monte Carlo ``se``, with a ``note`` where either is NaN. A column named for the factor holds
     the level to use: for a factor of whole numbers, the value rounded up.
     """
     path = Path(config)
@@ -81,11 +81,8 @@ def solve_study(
     rows = []
     for cell, method in searches:
         root = found[cell, method]
-        level = (
-            math.ceil(root.value)
-            if isinstance(low, int) and math.isfinite(root.value)
-            else root.value
-        )
+        is_whole = isinstance(low, int) and math.isfinite(root.value)
+        level = math.ceil(root.value) if is_whole else root.value
         labels = settings.label(settings_of[cell] | {factor: level}, method)
         rows.append(labels | {"value": root.value, "se": root.se, "note": root.problem})
     return pd.DataFrame(rows).astype({factor: "Int64" if isinstance(low, int) else float})
@@ -127,17 +124,10 @@ def _gaps(
     summary: pd.DataFrame, config: Config, measure: str, goal: float
 ) -> dict[tuple[str, str], tuple[float, float]]:
     """The measure less the goal, and its error, for each cell and each method that has it."""
-    rows = summary[summary["measure"] == measure].to_dict("records")
-    known = {
-        (
-            keys.cell_id({name: row[name] for name in config.factors}),
-            row.get("method", "analyse"),
-        ): (
-            row["value"] - goal,
-            row["se"],
-        )
-        for row in rows
-    }
+    known = {}
+    for row in summary[summary["measure"] == measure].to_dict("records"):
+        cell = keys.cell_id({name: row[name] for name in config.factors})
+        known[cell, row.get("method", "analyse")] = row["value"] - goal, row["se"]
     if not known:
         raise InputError(f"No replication gave the measure {measure!r}.")
     methods = dict.fromkeys(method for _, method in known)

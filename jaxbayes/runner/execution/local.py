@@ -47,8 +47,6 @@ class Local:
     shares_programs = True
 
     def __init__(self, config: Config, modules: Modules, count: int | None) -> None:
-        # Each thread then computes what it calls. This has no effect once JAX has started.
-        jax.config.update("jax_cpu_enable_async_dispatch", False)
         self._idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
         for device in devices.worker_devices(count):
             self._idle.put(device)

@@ -11,6 +11,7 @@ import os
 import subprocess
 import sys
 
+import jax
 import pytest
 
 # With xla_flags_reset, XLA reads the variable again for each compilation.
@@ -25,6 +26,7 @@ class Compiler:
 
     def __init__(self):
         self.given = os.environ.get("XLA_FLAGS", "")
+        self.path = None
         self.use(OPTIMISED)
 
     def use(self, flags):
@@ -32,6 +34,10 @@ class Compiler:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item):
+        # Otherwise a file's rounding would depend on which files its worker had run before.
+        if item.path != self.path:
+            self.path = item.path
+            jax.clear_caches()
         self.use(OPTIMISED if item.get_closest_marker("optimised") else QUICK)
 
 

@@ -21,7 +21,7 @@ def digest(*parts: Any) -> str:
 
 def of_program(program: ClosedJaxpr) -> str:
     """The digest of a traced program's steps and constants."""
-    seen: dict[int, str] = {}
+    seen: dict[Jaxpr, str] = {}
 
     def of_jaxpr(jaxpr: Jaxpr) -> str:
         numbers: dict[Any, int] = {}
@@ -38,13 +38,17 @@ def of_program(program: ClosedJaxpr) -> str:
         ]
         return digest(inputs, steps, [*map(name, jaxpr.outvars)])
 
+    def of_shared(jaxpr: Jaxpr) -> str:
+        if jaxpr not in seen:
+            seen[jaxpr] = of_jaxpr(jaxpr)
+        return seen[jaxpr]
+
     def of_value(value: Any) -> Any:
+        # Newer versions of JAX make these one class.
         if isinstance(value, ClosedJaxpr):
-            return of_value(value.jaxpr), [*map(of_array, value.consts)]
+            return of_shared(value.jaxpr), [*map(of_array, value.consts)]
         if isinstance(value, Jaxpr):
-            if id(value) not in seen:
-                seen[id(value)] = of_jaxpr(value)
-            return seen[id(value)]
+            return of_shared(value)
         if isinstance(value, Mapping):
             return [(key, of_value(value[key])) for key in sorted(value) if key != "name"]
         if isinstance(value, tuple | list):

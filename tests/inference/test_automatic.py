@@ -1,8 +1,7 @@
-import warnings
-
 """The default on hard posteriors. Every shape has mass one, and they share one compilation."""
 
 import itertools
+import warnings
 
 import jax
 import jax.numpy as jnp

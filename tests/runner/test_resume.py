@@ -65,18 +65,26 @@ def test_a_study_grows_and_shrinks_without_redoing_or_losing_anything(resume, an
         ({"replications": 500}, 400),
         (wider, 500),
         (wider | {"methods": both}, 1500),
-        ({"replications": 120, "grid.effect": [1], "methods": {"other": both["other"]}}, 0),
+        ({"replications": 120, "grid.effect": [1.0], "methods": {"other": both["other"]}}, 0),
         ({"replications": 130, "measures": {"spread": {"kind": "sd", "of": "mean"}}}, 0),
         (wider | {"methods": both}, 0),
     ]
     for number, (overrides, expected) in enumerate(steps):
         code = CODE + EXTRA * (number > 3) + f"# Edit {number}\n"
+        overrides = {"grid.effect": [0.0, 1.0]} | overrides
         analysed.clear()
         result = resume(code=code, **overrides)
         assert (sum(analysed), result.complete) == (expected, True)
         if number > 3:
             assert_same(result, resume(code=code, out=f"fresh{number}", **overrides))
     assert not list((result.folder / "replications/_set_aside").iterdir())
+
+
+def test_whole_levels_are_reused_when_the_factor_gains_a_float(resume, analysed):
+    before = resume().replications()
+    after = resume(**{"grid.effect": [0, 1, 0.5]}).replications()
+    assert sum(analysed) == 900
+    assert_frame_equal(after[:600], before.astype({"effect": float}), check_exact=True)
 
 
 def test_a_new_level_may_need_a_new_branch_in_simulate(resume, analysed):

@@ -1,12 +1,13 @@
 """What commands print."""
 
 import json
-import math
 import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
+
+from jaxbayes.core.text import with_nulls
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,13 +44,7 @@ def print_json(document: dict[str, Any]) -> None:
 
 def records(table: "pd.DataFrame") -> list[dict[str, Any]]:
     """A table's rows, with null for any number that is not finite."""
-    return [
-        {
-            name: None if isinstance(x, float) and not math.isfinite(x) else x
-            for name, x in row.items()
-        }
-        for row in table.to_dict("records")
-    ]
+    return [with_nulls(row) for row in table.to_dict("records")]
 
 
 def cells(result: "StudyResult") -> list[dict[str, Any]]:

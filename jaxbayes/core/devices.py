@@ -27,7 +27,12 @@ def block_width(lane: Footprint) -> int:
     lanes, largest, work = _CPU_LIMITS if on_cpu else _ACCELERATOR_LIMITS
     width = min(lanes, largest // lane.largest, work // lane.work)
     width = max(1, min(width, MATRIX_WORK_LIMIT // lane.matrix_work))
-    return 1 << (width.bit_length() - 1)
+    return power_of_two(width)
+
+
+def power_of_two(limit: float) -> int:
+    """The largest one that is at most ``limit``."""
+    return 1 << (int(limit).bit_length() - 1)
 
 
 def jit_block(fn: Callable[..., Any]) -> Any:

@@ -1,6 +1,8 @@
 """Numbers and names as text."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +18,11 @@ def to_precision(value: float, se: float) -> str:
 def with_error(value: float, se: float) -> str:
     """``value ± se``."""
     return f"{to_precision(value, se)} ± {se:.2g}"
+
+
+def with_nulls(row: Mapping[str, Any]) -> dict[str, Any]:
+    """A row for JSON, which has only null for a number that is not finite."""
+    return {k: None if isinstance(x, float) and not math.isfinite(x) else x for k, x in row.items()}
 
 
 def element_names(name: str, shape: tuple[int, ...]) -> list[str]:

@@ -89,6 +89,11 @@ def is_output(name: str) -> bool:
     return name.partition(".")[0].partition("[")[0] != "truth" and name not in (ROBUST, FAILURE)
 
 
+def has_outputs(schema: pa.Schema) -> bool:
+    """False for rows in which every replication raised an error."""
+    return any(map(is_output, schema.names))
+
+
 def unified(schemas: Iterable[pa.Schema]) -> pa.Schema:
     """All the columns, outputs first. One whose type varies holds floats."""
     types: dict[str, Any] = {}

@@ -39,10 +39,10 @@ def stored_rows(store: Store, config: Config, factors: Factors, count: int) -> d
     found = {}
     for method in config.analyses:
         rows = store.rows((keys.cell_id(factors), method), count)
-        if rows.chunks and not _has_outputs(rows.schema):
+        if rows.chunks and not columns.has_outputs(rows.schema):
             # Every one raised an error. Another cell shows which measures have failed with them.
             others = (x for key, own in store.live.items() if key[1] == method for x in own)
-            schema = next((x.schema for x in others if _has_outputs(x.schema)), rows.schema)
+            schema = next((x.schema for x in others if columns.has_outputs(x.schema)), rows.schema)
             rows = replace(rows, schema=schema)
         if rows.chunks:
             found[method] = rows
@@ -63,7 +63,7 @@ def finish(store: Store, summariser: summary.Summariser, factors: Factors, goals
     own = [(cell, method) for method in summariser.config.analyses]
     for key in own:
         store.flush_one(key)
-    if not all(_has_outputs(store.rows(key, goals[cell]).schema) for key in own):
+    if not all(columns.has_outputs(store.rows(key, goals[cell]).schema) for key in own):
         return {}
     return {cell: cell_rows(store, summariser, factors, goals)}
 
@@ -125,7 +125,3 @@ def publish(store: Store, result: StudyResult) -> None:
         disk.write_text(folder.path / name, reports.spreadsheet_safe(table).to_csv(index=False))
     disk.write_text(folder.path / "report.html", result.to_html())
     store.save(record)
-
-
-def _has_outputs(schema: Any) -> bool:
-    return any(map(columns.is_output, schema.names))

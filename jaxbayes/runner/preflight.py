@@ -102,7 +102,7 @@ class Trials:
     def _learn(self, program: str, schemas: list[pa.Schema]) -> None:
         known = [self._schemas[program]] if program in self._schemas else []
         schema = columns.unified({id(x): x for x in (*known, *schemas)}.values())
-        if any(map(columns.is_output, schema.names)):
+        if columns.has_outputs(schema):
             self._schemas[program] = schema
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from jax import Array, lax
 
 from jaxbayes.core import jaxprs
-from jaxbayes.core.devices import block_width, jit_block, map_lanes, run_block
+from jaxbayes.core.devices import block_width, jit_block, map_lanes, power_of_two, run_block
 from jaxbayes.runner import columns, fingerprints, keys
 from jaxbayes.runner.config import Factors, describe
 from jaxbayes.runner.execution import plain
@@ -194,12 +194,12 @@ class Stage:
             return int(width), int(width)
         # Flagged replications are scattered, and a robust sampler's steps vary in length.
         enough = 1 if robust else max(_ENOUGH_LANES, _ENOUGH_ELEMENTS * lane.steps // lane.work)
-        width = _power_of_two(min(width, enough))
+        width = power_of_two(min(width, enough))
         size = max(1, sum(leaf.size for leaf in jax.tree.leaves(self.result)))
         rows, values, work = _SPAN_LIMITS
         span = min(most, rows, values // size, work // lane.work)
         # Whether a callback's error reaches a replication must not depend on how work was cut.
-        return width, width if robust or self.calls_python else _power_of_two(max(width, span))
+        return width, width if robust or self.calls_python else power_of_two(max(width, span))
 
 
 def as_traced(factors: Factors) -> Factors:
@@ -217,10 +217,6 @@ def split(wanted: range, size: int) -> list[range]:
     """The part of a range that lies in each block of this size."""
     firsts = widened(wanted, size)[::size]
     return [range(max(x, wanted.start), min(x + size, wanted.stop)) for x in firsts]
-
-
-def _power_of_two(limit: float) -> int:
-    return 1 << (int(limit).bit_length() - 1)
 
 
 def _came_from_python(error: Exception) -> bool:

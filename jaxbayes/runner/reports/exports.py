@@ -1,10 +1,10 @@
 """The summary for other programs: as JSON cells, and safe for a spreadsheet."""
 
-import math
 from typing import Any
 
 import pandas as pd
 
+from jaxbayes.core.text import with_nulls
 from jaxbayes.runner.config import Config
 from jaxbayes.runner.reports import layout
 from jaxbayes.runner.reports.phrases import place
@@ -24,7 +24,7 @@ def as_json(config: Config, summary: pd.DataFrame) -> list[dict[str, Any]]:
         cell |= {"row": place(row, table.rows), "column": place(row, table.columns)} | row
         if is_published(row):
             cell["published"] = float(row["published"])
-        cells.append({name: _finite(value) for name, value in cell.items()})
+        cells.append(with_nulls(cell))
     return cells
 
 
@@ -36,10 +36,6 @@ def spreadsheet_safe(frame: pd.DataFrame) -> pd.DataFrame:
         if name != "published" and not pd.api.types.is_numeric_dtype(column):
             safe.isetitem(number, column.map(_as_text))
     return safe.rename(columns=_as_text)
-
-
-def _finite(value: Any) -> Any:
-    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _as_text(value: Any) -> Any:

@@ -42,6 +42,9 @@ def jit_block(fn: Callable[..., Any]) -> Any:
         "xla_cpu_multi_thread_eigen": False,
         # Every core already has a block, so splitting a loop between them only adds waiting.
         "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+        # The default order keeps operations independent, so that XLA hands some to its own threads.
+        "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
+        "xla_cpu_prefer_vector_width": 512,
     }
     return jax.jit(fn, compiler_options=options)
 

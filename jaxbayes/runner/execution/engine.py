@@ -49,6 +49,7 @@ class Engine:
         self._source_digests = {x: dependencies.combined(x, self._sources[x]) for x in functions}
         self._stages: dict[Any, Stage] = {}
         self._schemas: dict[Any, pa.Schema] = {}
+        self._digests: set[str] = set()
         self._recent: OrderedDict[Stage, None] = OrderedDict()
         self._recent_lock = threading.Lock()
         self.python_lock = threading.RLock()
@@ -90,13 +91,7 @@ class Engine:
     def run(self, job: Job) -> Outcome:
         """Simulate the job's data, and analyse them with each of its methods."""
         factors = job.cell.factors
-        if self._plan(factors, job.methods) != job.cell._replace(
-            methods={name: job.cell.methods[name] for name in job.methods}
-        ):
-            raise InputError(
-                "Two workers trace the study differently. Give all of them the same kind of "
-                "device, the same versions, and the same copy of anything that the study imports."
-            )
+        self._check_plan(job)
         for item in self.study.modules.files.inputs.values():
             item.check_unchanged()
         collectors = {name: self._collector(factors, name) for name in job.methods}
@@ -137,6 +132,16 @@ class Engine:
                     self._stages[key] = Stage(function, static, source, reserved, robust)
         return self._stages[key]
 
+    def _check_plan(self, job: Job) -> None:
+        """On a cluster, another worker may have planned the cell."""
+        given = job.cell._replace(methods={name: job.cell.methods[name] for name in job.methods})
+        digests = {step.digest for step in (given.simulate, *given.methods.values())}
+        if not digests <= self._digests and self._plan(given.factors, job.methods) != given:
+            raise InputError(
+                "Two workers trace the study differently. Give all of them the same kind of "
+                "device, the same versions, and the same copy of anything that the study imports."
+            )
+
     def _stages_of(self, factors: Factors, method: str | None) -> list[Stage]:
         """The fast path, and then the robust one if there is one."""
         has_robust = method is not None and "robust" in self.study.methods[method].supplied
@@ -145,7 +150,9 @@ class Engine:
     def _plan(self, factors: Factors, methods: tuple[str, ...] | None) -> CellPlan:
         names = self.study.methods if methods is None else methods
         steps = {name: self._step(factors, name) for name in names}
-        return CellPlan(factors, self._step(factors, None), steps)
+        simulate = self._step(factors, None)
+        self._digests.update(step.digest for step in (simulate, *steps.values()))
+        return CellPlan(factors, simulate, steps)
 
     def _step(self, factors: Factors, method: str | None) -> Step:
         function = self.study.simulate if method is None else self.study.methods[method]

@@ -27,7 +27,7 @@ _ENOUGH_ELEMENTS = 2**14
 # One call runs a span of blocks, so that threads seldom wait for Python's lock. These are the most
 # replications in a span, values that it returns, and elements that it computes. A larger result
 # would be given fresh pages by the system on every call.
-_SPAN_LIMITS = (2**15, 2**17, 2**25)
+_SPAN_LIMITS = (2**15, 2**19, 2**26)
 
 
 class Source(NamedTuple):

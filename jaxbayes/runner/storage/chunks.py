@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from jaxbayes.core.errors import InputError
@@ -114,6 +113,8 @@ class Stored:
     chunks: list[Chunk]
     count: int
     schema: pa.Schema
+    in_memory: Mapping[Path, pa.Table]
+    """The rows of chunks that were just written, which need not be read back."""
 
     def windows(self, names: list[str], size: int) -> Iterator[Window]:
         """These columns as floats, in windows that ignore where the chunks begin."""
@@ -124,7 +125,7 @@ class Stored:
             absent = np.ones(values.shape, bool)
             stored = np.zeros(end - first, bool)
             while waiting and (chunk := waiting[-1]).first < end:
-                held = _floats(chunk, names) if held is None else held
+                held = self._floats(chunk, names) if held is None else held
                 low, high = max(first, chunk.first), min(end, chunk.end)
                 stored[low - first : high - first] = True
                 for row, column in held.items():
@@ -138,6 +139,14 @@ class Stored:
             yield Window(
                 dict(zip(names, values, strict=True)), stored, dict(zip(names, absent, strict=True))
             )
+
+    def _floats(self, chunk: Chunk, names: list[str]) -> dict[int, pa.ChunkedArray]:
+        own = set(chunk.schema.names)
+        table = self.in_memory.get(chunk.path)
+        if table is None:
+            table = chunk.read([name for name in names if name in own])
+        rows = {row: table[name] for row, name in enumerate(names) if name in own}
+        return {row: _as_floats(column) for row, column in rows.items()}
 
 
 def label_schema(labels: dict[str, Any]) -> pa.Schema:
@@ -154,11 +163,14 @@ def _shared(schema: pa.Schema) -> pa.Schema:
     return schema
 
 
-def _floats(chunk: Chunk, names: list[str]) -> dict[int, pa.ChunkedArray]:
-    own = set(chunk.schema.names)
-    table = chunk.read([name for name in names if name in own])
-    rows = {row: table[name] for row, name in enumerate(names) if name in own}
-    return {row: x.cast(pa.float64(), safe=False) for row, x in rows.items()}
+def _as_floats(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return column if column.type == pa.float64() else column.cast(pa.float64(), safe=False)
+
+
+def _is_nan(column: pa.ChunkedArray) -> np.ndarray | bool:
+    if not pa.types.is_floating(column.type):
+        return False
+    return np.isnan((column.fill_null(0) if column.null_count else column).to_numpy())
 
 
 def _problems(table: pa.Table, first: int) -> dict[str, Any]:
@@ -178,13 +190,9 @@ def _problems(table: pa.Table, first: int) -> dict[str, Any]:
             note(text, rows)
     for name in filter(columns.is_output, groups):
         absent = ~failed
-        for label in groups[name]:
+        for column in map(table.column, groups[name]):
             if absent.any():
-                absent &= (
-                    pc.is_nan(table[label].cast(pa.float64(), safe=False))
-                    .fill_null(False)
-                    .to_numpy()
-                )
+                absent &= _is_nan(column)
         if absent.any():
             note(f"The output {name} is NaN", np.flatnonzero(absent))
     redone = table[columns.ROBUST].fill_null(False).to_numpy() if columns.ROBUST in groups else []

@@ -50,6 +50,8 @@ class Store:
         self._wanted: Mapping[Key, Wanted] = {}
         self._waiting: dict[Key, list[_Piece]] = defaultdict(list)
         self._waiting_bytes = 0
+        self._written: dict[Path, pa.Table] = {}
+        self._written_bytes = 0
         self._schemas: set[pa.Schema] = set()
         self._began = self._flushed = time.monotonic()
 
@@ -64,7 +66,7 @@ class Store:
     def rows(self, key: Key, count: int) -> Stored:
         """The first ``count`` replications."""
         chunks = [chunk for chunk in self.live.get(key, []) if chunk.first < count]
-        return Stored(chunks, count, _schema(chunks))
+        return Stored(chunks, count, _schema(chunks), self._written)
 
     def gaps(self, key: Key, wanted: range) -> list[range]:
         """The replications that are not in ``replications/``."""
@@ -189,7 +191,12 @@ class Store:
         place = self._cells[key[0]], self._methods[key[1]], run[0].first
         seconds = sum(piece.seconds for piece in run)
         labels = self._wanted[key].labels
-        self._insert(key, Chunk.write(self.folder.live, place, labels, table, seconds))
+        chunk = Chunk.write(self.folder.live, place, labels, table, seconds)
+        self._insert(key, chunk)
+        if self._written_bytes > _MAX_WAITING_BYTES:
+            self._written, self._written_bytes = {}, 0
+        self._written[chunk.path] = table
+        self._written_bytes += table.get_total_buffer_size()
 
 
 def uncovered(wanted: range, chunks: Iterable[Chunk]) -> list[range]:

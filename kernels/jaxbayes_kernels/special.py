@@ -1,5 +1,6 @@
 """Special functions that samplers spend their time in, accurate far into the tails."""
 
+import functools
 import math
 
 import jax
@@ -7,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from jaxbayes_kernels import _normal
+from jaxbayes_kernels import _normal, linear
 from jaxbayes_kernels._elementary import (
     LOG_SQRT_TWO_PI,
     as_floats,
@@ -24,6 +25,7 @@ __all__ = [
     "log_ndtr",
     "log_sigmoid",
     "ndtri",
+    "softmax_with_log_total",
     "softplus",
     "stirling_error",
 ]
@@ -93,6 +95,17 @@ def _sigmoid(x: Array) -> Array:
 def _sigmoid_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
     (x,) = primals
     return _sigmoid(x), _sigmoid(x) * _sigmoid(-x) * tangents[0]
+
+
+def softmax_with_log_total(x: ArrayLike) -> tuple[Array, Array]:
+    """The softmax and the log-sum-exp over a short first axis. Some terms may be ``-inf``."""
+    (x,) = as_floats(x)
+    # Without the barriers, XLA computes each exponential again for each of its readers.
+    stored = jax.lax.optimization_barrier
+    largest = stored(jax.lax.stop_gradient(functools.reduce(jnp.maximum, jnp.unstack(x))))
+    terms = stored(exp_nonpositive(x - largest[None]))
+    total = stored(linear.total(terms, axis=0))
+    return terms * stored(1 / total)[None], largest + log_positive(total)
 
 
 def log1mexp(x: ArrayLike) -> Array:

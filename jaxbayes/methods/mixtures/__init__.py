@@ -1,0 +1,1 @@
+"""Finite mixtures: fitting them, and choosing the number of components."""

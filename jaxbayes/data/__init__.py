@@ -1,17 +1,8 @@
-"""The bundled data sets."""
+"""Users' tables, and the bundled data sets."""
 
-from importlib import resources
+from jaxbayes.data.bundled import load
+from jaxbayes.data.errors import TableError
+from jaxbayes.data.reader import read_table
+from jaxbayes.data.table import Selection, Table
 
-import pandas as pd
-
-__all__ = ["load"]
-
-
-def load(name: str) -> pd.DataFrame:
-    """A bundled data set. ``files/README.md`` gives each one's source and licence."""
-    folder = resources.files(__name__) / "files"
-    names = [path.name[:-4] for path in folder.iterdir() if path.name.endswith(".csv")]
-    if name not in names:
-        raise ValueError(f"Unknown data set {name!r}. Choose from: {', '.join(sorted(names))}.")
-    with (folder / f"{name}.csv").open(encoding="utf-8") as file:
-        return pd.read_csv(file)
+__all__ = ["Selection", "Table", "TableError", "load", "read_table"]

@@ -60,6 +60,9 @@ class Column:
         if not self.is_text:
             return True
         sample = self.sample(~self.missing)
+        # With no exact value among them, <140 and >140 are groups.
+        if all(cell[0] in "<>" for cell in sample):
+            return False
         return 2 * sum(map(is_meant_as_number, sample)) >= len(sample)
 
     def describe(self, marked: np.ndarray) -> str:

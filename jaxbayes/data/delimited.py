@@ -20,7 +20,7 @@ from jaxbayes.data.separators import find_separator, usual_width
 NO_SEPARATOR = "\x1f"
 SAMPLE_LINES = 200
 SAMPLE_CHARACTERS = 2_000_000
-BATCH_ROWS = 20_000
+BATCH_ROWS = 2_000
 NOT_UTF8 = 'The file is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in Excel).'
 
 
@@ -55,7 +55,9 @@ def read_delimited(path: Path, decimal: str | None) -> Grid:
         columns, widths, notes = _split_irregular(text, separator or NO_SEPARATOR, width, num_lines)
     else:
         widths, notes = np.full(num_lines, width), ()
-    columns = [pc.utf8_trim_whitespace(column) for column in columns]
+    # One at a time, so that each trimmed column can reuse the memory of the one before.
+    for j, column in enumerate(columns):
+        columns[j] = pc.utf8_trim_whitespace(column)
     return Grid(columns, widths, separator, quoted=lines[-1].startswith('"'), notes=notes)
 
 
@@ -92,7 +94,7 @@ def _split_regular(
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(text.encode()),
-            arrow_csv.ReadOptions(column_names=names, block_size=1 << 24, use_threads=False),
+            arrow_csv.ReadOptions(column_names=names, block_size=1 << 22),
             arrow_csv.ParseOptions(
                 delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
             ),

@@ -161,10 +161,12 @@ def _stray_error(column: Column, stray: np.ndarray) -> TableError:
 
 def _check_last_is_no_total(column: Column, values: np.ndarray) -> None:
     """Refuse a total that has no label, which would pass for an outlier."""
-    present = np.flatnonzero(~np.isnan(values))
-    if len(present) <= MIN_TERMS:
+    rows = column.rows
+    if (missing := np.isnan(values)).any():
+        values, rows = values[~missing], rows[~missing]
+    if len(values) <= MIN_TERMS:
         return
-    terms, last = values[present[:-1]], values[present[-1]]
+    terms, last = values[:-1], values[-1]
     low, high = terms.min(), terms.max()
     if abs(last) <= max(-low, high) or np.count_nonzero(terms) < MIN_TERMS:
         return
@@ -174,6 +176,6 @@ def _check_last_is_no_total(column: Column, values: np.ndarray) -> None:
         is_total = abs(terms.sum() - last) <= tolerance * abs(last)
     if is_total:
         raise TableError(
-            f"Row {column.rows[present[-1]]} of column {quote(column.name)} equals the sum of the "
+            f"Row {rows[-1]} of column {quote(column.name)} equals the sum of the "
             "rows above it. Delete it if it is a total, or move it up if it is an observation."
         )

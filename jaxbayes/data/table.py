@@ -108,9 +108,10 @@ class Table:
             values[name], missing[name] = read_labels(columns[name])
 
         dropped = np.logical_or.reduce(list(missing.values()))
+        frame = pd.DataFrame(values, index=pd.Index(self._rows, name="row"))
         if dropped.any():
             notes.append(self._describe_missing(missing, dropped))
-        frame = pd.DataFrame(values, index=pd.Index(self._rows, name="row"))[~dropped]
+            frame = frame[~dropped]
         if labels:
             frame = frame.astype(dict.fromkeys(labels, "category"))
         return Selection(frame, tuple(notes), int(dropped.sum()))

@@ -35,6 +35,10 @@ def read_workbook(path: Path, sheet: str | int | None) -> Grid:
     except PasswordError:
         raise TableError("The workbook has a password. Save a copy without one.") from None
     except CalamineError as error:
+        if "Cell limit" in str(error):
+            raise TableError(
+                f"A sheet is too large ({error}). Delete any cell that lies far outside the table."
+            ) from None
         raise TableError(
             f"The file is damaged, or is not a workbook ({error}). If it is text, name it .csv."
         ) from None

@@ -117,7 +117,7 @@ def test_flags_and_labels(read):
 
 
 def test_names_match_loosely_unless_two_are_alike(read):
-    table = read(" Body  Mass ,sepal.length,t,T,Na,day\n1,2,3,4,5,2024-01-31\n")
+    table = read(" Body  Mass ,sepal.length,t,T,Na,day,bp\n1,2,3,4,5,2024-01-31,<140\n")
     assert table.numeric_names() == ("Body Mass", "sepal.length", "t", "T", "Na")
     frame = table.select(["bodymass", "Sepal_Length", "T"]).frame
     assert frame.to_dict("list") == {"bodymass": [1], "Sepal_Length": [2], "T": [4]}

@@ -72,6 +72,15 @@ def test_a_failed_formula_is_not_a_missing_value(tmp_path):
         read_table(tmp_path / "book.xlsx").select(["x"])
 
 
+def test_a_cell_in_the_far_corner_of_a_sheet_is_refused(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["x", 1, 2])
+        sheet.write("XFD1048576", "here")
+    with pytest.raises(TableError, match="far outside the table"):
+        read_table(tmp_path / "book.xlsx")
+
+
 def test_several_sheets(workbook):
     assert "'data'" in read_table(workbook(about=[["Read me"]], data=ROWS)).notes[0]
     path = workbook(North=ROWS, South=[["y"], [1]])

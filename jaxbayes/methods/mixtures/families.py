@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -54,16 +54,20 @@ class Family:
         check_choice("family", self.name, FAMILIES)
         check_choice("covariance", self.covariance, COVARIANCES)
 
+    def check(self, dimension: int, is_censored: bool) -> None:
+        """Refuse data of a kind that the family does not describe."""
+        if self.name == "weibull" and dimension > 1:
+            raise InputError(f"The Weibull family takes one column, not {dimension}.")
+        if self.name == "normal" and is_censored:
+            raise InputError("Censoring needs family='weibull'.")
+
     def points(self, y: Array, censored: Array | None = None) -> Points:
         """Data of shape ``(n,)`` or ``(n, d)``, on the scale that has a location."""
         values = jnp.asarray(y, float)
         if values.ndim not in (1, 2):
             raise InputError(f"y must have shape (n,) or (n, d), not {values.shape}.")
         values = values.reshape(len(values), -1).T
-        if self.name == "weibull" and len(values) > 1:
-            raise InputError(f"The Weibull family takes one column, not {len(values)}.")
-        if self.name == "normal" and censored is not None:
-            raise InputError("Censoring needs family='weibull'.")
+        self.check(len(values), censored is not None)
         values = jnp.log(values) if self.name == "weibull" else values
         flags = None if censored is None else jnp.asarray(censored, float)
         return Points(values, jnp.ones(values.shape[1]), flags)
@@ -72,7 +76,7 @@ class Family:
         """What the change of scale in `points` adds to a log-likelihood."""
         return -(values[0] * observed).sum() if self.name == "weibull" else jnp.zeros(())
 
-    def num_parameters(self, num_components: Array, dimension: int) -> Array:
+    def num_parameters(self, num_components: Any, dimension: int) -> Any:
         """The free parameters, weights included."""
         entries = {"diagonal": dimension, "spherical": 1}
         each = entries.get(self.covariance, dimension * (dimension + 1) // 2)
@@ -97,6 +101,21 @@ class Family:
         observed = 1 if points.censored is None else 1 - points.censored
         z = jnp.minimum(z[:, 0], MAX_WEIBULL_Z)
         return log_weights + observed * (z - log_volume) - jnp.exp(z)
+
+    def predict(
+        self, mixture: Mixture, x: Array, censored: Array | None = None
+    ) -> tuple[Array, Array]:
+        """The memberships ``(K, m)`` and the log density ``(m,)``, all in the data's units."""
+        points = self.points(x, censored)
+        memberships, log_density = normalise(self.log_joint(mixture, points))
+        observed = 1 if points.censored is None else 1 - points.censored
+        return memberships, log_density - (self.name == "weibull") * observed * points.values[0]
+
+    def log_survival(self, mixture: Mixture, x: Array) -> Array:
+        """``(m,)``: the log of the chance of a larger value, for one column."""
+        z = self.residuals(mixture, self.points(x))[:, 0]
+        each = -jnp.exp(z) if self.name == "weibull" else special.log_ndtr(-z)
+        return jax.nn.logsumexp(jnp.log(mixture.weights)[:, None] + each, axis=0)
 
 
 def normalise(log_joint: Array) -> tuple[Array, Array]:

@@ -1,0 +1,116 @@
+"""Every criterion's scores for a batch of data sets, on one scale: lower is better."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from jaxbayes.core.devices import Workers
+from jaxbayes.core.errors import InputError, check_choice
+from jaxbayes.inference import stacks
+from jaxbayes.methods.mixtures import batches
+from jaxbayes.methods.mixtures.batches import Batch
+from jaxbayes.methods.mixtures.checks import Data
+from jaxbayes.methods.mixtures.criteria import RULES
+from jaxbayes.methods.mixtures.families import Family
+from jaxbayes.methods.mixtures.fits import Fits
+
+Rule = Callable[[Fits, np.ndarray], Any]
+
+UNIT_CRITERIA = ("dic", "uip")
+SIMULATED = (*UNIT_CRITERIA, "posterior")
+# A flagged run is repeated with these multiples of its particles.
+_RETRIES = (4, 16)
+# A flagged evidence matters unless it trails the best by this much, and by as many errors again.
+_SAFE_LAG = 5.0
+
+
+class Score(NamedTuple):
+    """Each field is ``(data set, G)``."""
+
+    value: np.ndarray
+    se: np.ndarray
+    status: np.ndarray
+    """Zero where a run passed its diagnostics, or is too far behind the best to matter."""
+
+
+def named(criteria: Any, family: Family) -> dict[str, Rule | None]:
+    """Each criterion under its name, with None for those that are simulated."""
+    if isinstance(criteria, str) or callable(criteria):
+        criteria = [criteria]
+    if not isinstance(criteria, Sequence | dict) or not criteria:
+        raise InputError(f"criteria must list names or functions, such as ['bic'], not {criteria!r}.")
+    found: dict[str, Rule | None] = {}
+    for item in criteria:
+        rule = criteria[item] if isinstance(criteria, dict) else item
+        if callable(rule):
+            name = item if isinstance(item, str) else getattr(rule, "__name__", "custom")
+            is_clash = name in SIMULATED or found.get(name, RULES.get(name, rule)) is not rule
+        else:
+            name, is_clash = str(rule).strip().lower(), False
+            check_choice("criterion", name, [*RULES, *SIMULATED])
+            rule = RULES.get(name)
+        if is_clash:
+            raise InputError(
+                f"Two criteria are named {name!r}. Rename yours, or give criteria as a dict from "
+                "names to functions."
+            )
+        if name in UNIT_CRITERIA and family.name != "normal":
+            raise InputError(f"{name} is for the normal family. Use the criterion 'posterior'.")
+        found[name] = rule
+    return found
+
+
+def by_rule(name: str, rule: Rule, fits: Fits, datasets: list[Data]) -> Score:
+    """A criterion with no Monte Carlo error."""
+    if rule in RULES.values():
+        values = rule(fits, np.zeros(0))
+    else:
+        pairs = ((stacks.take(fits, i), data.as_given) for i, data in enumerate(datasets))
+        values = np.array([_custom(name, rule, *pair) for pair in pairs])
+    return Score(values, np.zeros(values.shape), np.zeros(values.shape, int))
+
+
+def simulated(
+    workers: Workers, fn: Callable[..., Any], seed: int, batch: Batch, particles: int, **options: Any
+) -> Any:
+    """An evidence for each data set and G. Flagged data sets are redone with more particles."""
+    pending, found = np.arange(len(batch.count)), None
+    for attempt, factor in enumerate((1, *_RETRIES)):
+        keys = batches.keys_for(seed, 1 + attempt, pending)
+        part = stacks.take(batch, pending)
+        new = batches.run(workers, fn, keys, part, num_particles=particles * factor, **options)
+        found = found or new
+        for whole, redone in zip(jax.tree.leaves(found), jax.tree.leaves(new), strict=True):
+            whole[pending] = redone
+        pending = np.flatnonzero(of_evidence(found).status.any(axis=1))
+        if not len(pending):
+            break
+    return found
+
+
+def of_evidence(found: Any) -> Score:
+    """Minus twice the log evidence."""
+    best = np.fmax.reduce(found.log_z, axis=1, keepdims=True)
+    is_far_behind = found.log_z + _SAFE_LAG * (1 + found.se) < best
+    return Score(-2 * found.log_z, 2 * found.se, np.where(is_far_behind, 0, found.status))
+
+
+def of_dic(found: Any) -> Score:
+    """DIC, from the run that gave the unit-information evidence."""
+    return Score(found.dic, found.dic_se, of_evidence(found).status)
+
+
+def _custom(name: str, rule: Rule, fits: Fits, y: np.ndarray) -> np.ndarray:
+    # Copies, so that a rule cannot change what the others read.
+    result = np.asarray(rule(jax.tree.map(np.copy, fits), y.copy()))
+    wanted = fits.log_likelihood.shape
+    if result.shape != wanted or result.dtype.kind not in "biuf":
+        raise InputError(
+            f"The criterion {name} must return a number for each of the {wanted[0]} values of G, "
+            f"not {result.dtype} of shape {result.shape}."
+        )
+    if np.isnan(result).all():
+        raise InputError(f"The criterion {name} is NaN for every G.")
+    return result.astype(float)

@@ -1,0 +1,189 @@
+"""Choosing the number of components, for one data set or many."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from jaxbayes.core.devices import Workers
+from jaxbayes.core.errors import InputError, ReliabilityWarning, check_count
+from jaxbayes.core.program import is_traced
+from jaxbayes.methods.mixtures import batches, checks, priors, scoring
+from jaxbayes.methods.mixtures.batches import Batch
+from jaxbayes.methods.mixtures.bayes.evidence import NUM_PARTICLES
+from jaxbayes.methods.mixtures.checks import Data
+from jaxbayes.methods.mixtures.families import Family
+from jaxbayes.methods.mixtures.fitting import Search
+from jaxbayes.methods.mixtures.results import Selection, Selections
+
+INFORMATION = ("bic", "aic", "icl")
+MAX_DEFAULT_VALUES = 5000
+"""By default, larger data get the information criteria alone."""
+
+
+def select(
+    y: Any,
+    *,
+    max_components: int | None = None,
+    criteria: Any = None,
+    family: str = "normal",
+    covariance: str = "full",
+    censored: Any = None,
+    prior: priors.Prior | None = None,
+    regularised: bool = False,
+    num_starts: int | None = None,
+    tolerance: float | None = None,
+    max_steps: int = Search.max_steps,
+    num_particles: int = NUM_PARTICLES,
+    seed: int = 0,
+) -> Selection:
+    """Fit mixtures of 1 to ``max_components`` components, and score each. Lower scores are better.
+
+    Parameters
+    ----------
+    y
+        ``(n,)`` or ``(n, d)``: an array, a Series or a DataFrame.
+    max_components
+        The default is 7, or as many as the rows allow.
+    criteria
+        Any of ``bic``, ``aic``, ``icl``, ``bic2``, ``dic``, ``uip`` and ``posterior``, and
+        functions ``rule(fits, y)`` that return a score for each G. The default is all that apply
+        but ``bic2``; past 5,000 values, it is the first three.
+    family
+        ``normal`` or ``weibull``.
+    covariance
+        ``full``, ``tied``, ``diagonal`` or ``spherical``. For one column, ``tied`` means equal
+        variances or Weibull shapes, and the rest mean unequal ones.
+    censored
+        For Weibull components: true for each row whose value is only a lower bound.
+    prior
+        For the ``posterior`` criterion and for draws. See `mixtures.priors`.
+    regularised
+        Fit the posterior mode under Fraley and Raftery's weak prior, in place of the maximum.
+    num_starts, tolerance, max_steps
+        EM's starts for each G, the gain in log-likelihood at which it stops, and its most steps.
+    num_particles
+        For the simulated criteria. Their errors fall as its square root.
+    """
+    _refuse_tracing(y)
+    kind = Family(family, covariance)
+    data = checks.checked(y, censored, kind)
+    notes = []
+    if criteria is None and data.values.size > MAX_DEFAULT_VALUES:
+        criteria = INFORMATION
+        notes.append(
+            f"With over {MAX_DEFAULT_VALUES:,} values, dic, uip and posterior are computed only if "
+            "they are named among the criteria."
+        )
+    elif criteria is None:
+        has_unit = kind.name == "normal" and len(data.names) == 1
+        criteria = INFORMATION + (scoring.SIMULATED if has_unit else ("posterior",))
+    most = checks.num_components(max_components, data, kind, ", ".join(data.names))
+    if max_components is None and most < checks.DEFAULT_COMPONENTS:
+        notes.append(f"There are too few rows for more than {most} components.")
+    search = Search(num_starts, tolerance, max_steps, regularised)
+    request = _Request(kind, search, most, criteria, prior, num_particles, seed)
+    result = request.answer([data], 1, tuple(notes))[0]
+    if not result.reliable:
+        warnings.warn(" ".join(result.warnings), ReliabilityWarning, stacklevel=2)
+    return result
+
+
+def select_many(
+    ys: Any,
+    *,
+    max_components: int | None = None,
+    criteria: Any = INFORMATION,
+    family: str = "normal",
+    covariance: str = "full",
+    censored: Any = None,
+    prior: priors.Prior | None = None,
+    regularised: bool = False,
+    num_starts: int | None = None,
+    tolerance: float | None = None,
+    max_steps: int = Search.max_steps,
+    num_particles: int = NUM_PARTICLES,
+    seed: int = 0,
+    devices: int | None = None,
+) -> Selections:
+    """`select` for each of many data sets, on all local devices.
+
+    ``ys`` is ``(data set, n)``, ``(data set, n, d)``, or a list of data sets of any lengths, and
+    ``censored`` matches it. ``devices`` limits the number of accelerators or CPU threads.
+    """
+    _refuse_tracing(ys)
+    kind = Family(family, covariance)
+    sets = _each(ys, "ys")
+    flags = [None] * len(sets) if censored is None else _each(censored, "censored")
+    if len(flags) != len(sets):
+        raise InputError(f"censored has {len(flags)} data sets, but ys has {len(sets)}.")
+    names = [f"ys[{number}]" for number in range(len(sets))]
+    datasets = [checks.checked(y, c, kind, x) for y, c, x in zip(sets, flags, names, strict=True)]
+    if len({len(data.names) for data in datasets}) > 1:
+        raise InputError("Every data set in ys must have the same number of columns.")
+    pairs = zip(datasets, names, strict=True)
+    most = min(checks.num_components(max_components, data, kind, name) for data, name in pairs)
+    search = Search(num_starts, tolerance, max_steps, regularised)
+    request = _Request(kind, search, most, criteria, prior, num_particles, seed)
+    results = request.answer(datasets, devices)
+    if len(failed := np.flatnonzero(~results.reliable)):
+        warnings.warn(
+            f"Unreliable selection for {len(failed)} of {len(results)} data sets. The first is "
+            f"number {failed[0]}. {results[failed[0]].warnings[0]}",
+            ReliabilityWarning,
+            stacklevel=2,
+        )
+    return results
+
+
+@dataclass(frozen=True)
+class _Request:
+    family: Family
+    search: Search
+    max_components: int
+    criteria: Any
+    prior: priors.Prior | None
+    num_particles: int
+    seed: int
+
+    def __post_init__(self) -> None:
+        check_count("seed", self.seed, least=0, most=2**32 - 1)
+        check_count("num_particles", self.num_particles, least=64, most=2**20)
+        if not isinstance(self.prior, priors.Prior | None):
+            raise InputError(f"prior must be one from mixtures.priors, not {self.prior!r}.")
+
+    def answer(
+        self, datasets: list[Data], devices: int | None, notes: tuple[str, ...] = ()
+    ) -> Selections:
+        rules, batch = scoring.named(self.criteria, self.family), Batch.of(datasets)
+        model = {"family": self.family.name, "covariance": self.family.covariance}
+        model |= {"max_components": self.max_components}
+        # EM's starts are the same for every data set, so that a fit does not depend on its place.
+        keys = np.tile(batches.keys_for(self.seed, 0, [0]), (len(datasets), 1))
+        with Workers(devices) as workers:
+            fits = batches.run(workers, batches.fit, keys, batch, **model, **vars(self.search))
+            scores = {k: scoring.by_rule(k, x, fits, datasets) for k, x in rules.items() if x}
+            common = self.seed, batch._replace(fits=fits), self.num_particles
+            if rules.keys() & scoring.UNIT_CRITERIA:
+                found = scoring.simulated(workers, batches.unit_information, *common)
+                scores |= {"uip": scoring.of_evidence(found), "dic": scoring.of_dic(found)}
+            if "posterior" in rules:
+                found = scoring.simulated(
+                    workers, batches.evidence, *common, prior=self.prior, **model
+                )
+                scores["posterior"] = scoring.of_evidence(found)
+        scores = {name: scores[name] for name in rules}
+        return Selections(fits, scores, self.prior, notes, datasets)
+
+
+def _each(sets: Any, what: str) -> list[Any]:
+    found = sets if isinstance(sets, list | tuple) else np.asarray(sets)
+    if (isinstance(found, np.ndarray) and found.ndim < 2) or not len(found) or not np.ndim(found[0]):
+        raise InputError(f"{what} must hold one or more data sets, along its first axis.")
+    return list(found)
+
+
+def _refuse_tracing(y: Any) -> None:
+    if is_traced(y):
+        raise InputError("This cannot run under jit or vmap. Use mixtures.pure.fit(key, y) there.")

@@ -53,13 +53,19 @@ def precision(exact: float, estimates: Any) -> float:
     return float(1 / np.mean((np.asarray(estimates) - exact) ** 2))
 
 
-def measure_in_r(exact: float, script: Path, *arguments: Any) -> Timing:
-    """Run a script that prints the seconds, the estimate and the megabytes of each repeat."""
+def run_in_r(script: Path, *arguments: Any) -> np.ndarray:
+    """The columns of numbers that a script prints."""
     if shutil.which("Rscript") is None:
-        raise SystemExit("This needs R. On Debian: apt install r-cran-{mcmcpack,bridgesampling}")
+        packages = "r-cran-{mcmcpack,bridgesampling,mclust,bayesm,rjags}"
+        raise SystemExit(f"This needs R. On Debian: apt install {packages}")
     command = ["Rscript", str(script), *map(str, arguments)]
     output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
-    seconds, estimates, megabytes = np.loadtxt(output.splitlines(), unpack=True)
+    return np.loadtxt(output.splitlines(), unpack=True)
+
+
+def measure_in_r(exact: float, script: Path, *arguments: Any) -> Timing:
+    """Run a script that prints the seconds, the estimate and the megabytes of each repeat."""
+    seconds, estimates, megabytes = run_in_r(script, *arguments)
     warm = float(np.median(seconds[1:]))
     return Timing(seconds[0], warm, megabytes.max(), precision(exact, estimates))
 

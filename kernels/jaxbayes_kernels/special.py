@@ -19,10 +19,12 @@ from jaxbayes_kernels._elementary import (
 )
 
 __all__ = [
+    "exp_nonpositive",
     "gammaln",
     "inverse_mills",
     "log1mexp",
     "log_ndtr",
+    "log_positive",
     "log_sigmoid",
     "ndtri",
     "softmax_with_log_total",

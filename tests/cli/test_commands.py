@@ -1,22 +1,7 @@
 import json
-import sys
 
 import pandas as pd
 import pytest
-
-from jaxbayes.cli.main import main
-
-
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    def command(*arguments):
-        monkeypatch.chdir(tmp_path)
-        monkeypatch.setattr(sys, "argv", ["jaxbayes", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return command
 
 
 def test_run_prints_a_table_and_stores_results(command, study, tmp_path):

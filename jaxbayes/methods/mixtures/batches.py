@@ -24,7 +24,7 @@ class Batch(NamedTuple):
 
     y: np.ndarray
     censored: np.ndarray | None
-    count: np.ndarray
+    lengths: np.ndarray
     fits: Fits | None = None
 
     @classmethod
@@ -56,16 +56,16 @@ class Task:
 
 
 def run(
-    workers: devices.Workers, fn: Callable[..., Any], keys: Array, batch: Batch, **options: Any
+    workers: devices.Workers, fn: Callable[..., Any], keys: np.ndarray, batch: Batch, **options: Any
 ) -> Any:
     """``fn`` of each data set with its key, as NumPy arrays with a leading axis."""
-    task, count = Task(fn, tuple(options.items())), len(batch.count)
+    task, count = Task(fn, tuple(options.items())), len(batch.lengths)
     on_cpu = jax.default_backend() == "cpu"
     lanes, values = _BLOCK_LIMITS[not on_cpu]
     width = devices.power_of_two(max(1, min(lanes, values // batch.y[0].size, count)))
     # The samplers fill a core with their own particles and chains.
     width = 1 if on_cpu and fn is not fit else width
-    inputs = np.asarray(keys), batch
+    inputs = keys, batch
     size = jaxprs.footprint(_block.trace(task, *stacks.take(inputs, slice(width))).jaxpr.jaxpr)
 
     def block(numbers: np.ndarray) -> Any:
@@ -82,12 +82,12 @@ def keys_for(seed: int, purpose: int, numbers: Any) -> Any:
 
 def fit(key: Array, one: Batch, **options: Any) -> Any:
     """`pure.fit`."""
-    return pure.fit(key, one.y, censored=one.censored, count=one.count, **options)
+    return pure.fit(key, one.y, censored=one.censored, count=one.lengths, **options)
 
 
 def evidence(key: Array, one: Batch, **options: Any) -> Any:
     """`pure.evidence`."""
-    return pure.evidence(key, one.y, censored=one.censored, count=one.count, **options)
+    return pure.evidence(key, one.y, censored=one.censored, count=one.lengths, **options)
 
 
 def unit_information(key: Array, one: Batch, **options: Any) -> Any:

@@ -49,7 +49,9 @@ def checked(y: Any, censored: Any, family: Family, what: str = "y") -> Data:
         )
     seen = values if flags is None else values[~flags]
     if len(seen) < 2:
-        raise InputError(f"{len(seen)} of the {count} rows are uncensored, which is too few to fit.")
+        raise InputError(
+            f"{len(seen)} of the {count} rows are uncensored, which is too few to fit."
+        )
     low, high = seen.min(axis=0), seen.max(axis=0)
     for column in np.flatnonzero(high - low <= 4 * np.spacing(np.abs(high))):
         raise InputError(

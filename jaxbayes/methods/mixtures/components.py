@@ -118,7 +118,8 @@ class Components(tables.Tabular):
         """
         import pandas as pd
 
-        columns, tails = {}, _tails(level)
+        columns: dict[str, np.ndarray] = {}
+        tails = _tails(level)
         for name in ("density", "above")[: 2 if len(self.data.names) == 1 else 1]:
             parts = [self._band(logs, tails) for _, logs in self._evaluated(x, name == "above")]
             suffixes = ("", "_se", "_lower", "_upper")

@@ -20,7 +20,7 @@ MAX_WEIBULL_Z = 60.0
 class Mixture(NamedTuple):
     """``K`` slots for components, in ``d`` dimensions. An unused slot has a weight of zero.
 
-    For the Weibull family, ``location`` is the log of the scale and ``scale`` is one over the shape.
+    For a Weibull, ``location`` is the log of the scale and ``scale`` is one over the shape.
     """
 
     weights: Array
@@ -40,6 +40,8 @@ class Points(NamedTuple):
     """``(n,)``"""
     censored: Array | None = None
     """``(n,)``: 1.0 where the true value is only known to be larger."""
+    rarity: Array | None = None
+    """``(d, n)``: how much of a distinct value each unit of weight is. Only EM reads it."""
 
 
 @jax.tree_util.register_static

@@ -17,7 +17,7 @@ from jaxbayes.methods.mixtures.sample import Sample
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True)
 class Fits:
-    """The best fit for each number of components ``G``. Entry ``G - 1`` of a field is that fit's."""
+    """The best fit for each number of components ``G``, which is entry ``G - 1`` of a field."""
 
     log_likelihood: Any
     classified_log_likelihood: Any
@@ -26,7 +26,7 @@ class Fits:
     mixtures: Mixture
     """``weights`` is ``(K, K)``. Components are in order of location, and unused slots last."""
     collapsed: Any
-    """``(K, K)``: the components that shrank onto a few values, and were given a pooled spread."""
+    """``(K, K)``: the components that shrank onto a few values, and were held wider."""
     converged: Any
     num_rows: Any
     """One number."""

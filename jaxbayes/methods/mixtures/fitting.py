@@ -4,12 +4,14 @@ import math
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
 from jaxbayes.core.errors import InputError, check_count
+from jaxbayes.core.program import is_traced
 from jaxbayes.methods.mixtures import conjugate, em, starts
 from jaxbayes.methods.mixtures.em import Climb, Limits
 from jaxbayes.methods.mixtures.families import Family, Mixture
@@ -21,25 +23,30 @@ _SEARCHED_ROWS = 4096
 _TRIAL_STEPS = 25
 
 
-@jax.tree_util.register_static
 @dataclass(frozen=True)
 class Search:
-    """How hard EM looks."""
+    """How hard EM looks. The ``tolerance`` and ``max_steps`` may be traced."""
 
     num_starts: int | None = None
     """The default is 5 for one column, and 12 for more."""
-    tolerance: float | None = None
+    tolerance: Any = None
     """Stop once a step gains less log-likelihood than this. The default is ``2e-5 sqrt(n)``."""
-    max_steps: int = 1000
+    max_steps: Any = 1000
     regularised: bool = False
 
-    def __post_init__(self) -> None:
-        check_count("max_steps", self.max_steps)
+    def checked(self) -> "Search":
+        """The same, or an error."""
+        if not is_traced(self.max_steps):
+            check_count("max_steps", self.max_steps)
         if self.num_starts is not None:
             check_count("num_starts", self.num_starts, most=1000)
         is_number = isinstance(self.tolerance, Real) and 0 < float(self.tolerance) < math.inf
-        if not (self.tolerance is None or is_number):
+        if not (self.tolerance is None or is_number or isinstance(self.tolerance, Array)):
             raise InputError(f"tolerance must be a positive number, not {self.tolerance!r}.")
+        return self
+
+
+jax.tree_util.register_dataclass(Search, ["tolerance", "max_steps"], ["num_starts", "regularised"])
 
 
 def fit_sample(
@@ -49,10 +56,11 @@ def fit_sample(
     if search.regularised and family.name != "normal":
         raise InputError("regularised=True is for the normal family.")
     slots, size = jnp.arange(max_components), len(sample.centre)
-    limits = Limits.of(sample, search.tolerance or 2e-5 * sample.count**0.5, search.max_steps)
+    tolerance = 2e-5 * sample.count**0.5 if search.tolerance is None else search.tolerance
+    limits = Limits.of(sample, tolerance, search.max_steps)
     is_long = len(sample.points.weights) > 2 * _SEARCHED_ROWS
-    points = thinned(sample, _SEARCHED_ROWS) if is_long else sample.points
-    coarse = limits.for_fewer(points, sample.count) if is_long else limits
+    whole = sample.points._replace(rarity=sample.rarity)
+    points = thinned(sample, _SEARCHED_ROWS) if is_long else whole
     num_starts = search.num_starts or (5 if size == 1 else 12)
     identity = jnp.broadcast_to(jnp.eye(size), (max_components, size, size))
     blank = Mixture((slots == 0) * 1.0, jnp.zeros((max_components, size)), identity)
@@ -66,7 +74,7 @@ def fit_sample(
         def start(shares: Array) -> Climb:
             seen = conjugate.moments(family, shares, points.values, smaller.mixture.location)
             old = blank._replace(weights=(slots < count) * 1.0)
-            return Climb.at(*em.maximise(family, seen, old, slots < 0, coarse, prior))
+            return Climb.at(*em.maximise(family, seen, jnp.inf, old, slots < 0, limits, prior))
 
         own_key = jax.random.fold_in(key, count)
         shares = starts.partitions(own_key, family, points, smaller.mixture, count, num_starts)
@@ -76,14 +84,14 @@ def fit_sample(
         def take_turn(turn: Array, best: Climb) -> Climb:
             is_last = turn == num_starts
             begin = _either(is_last & searches, best, start(shares[turn % num_starts]))
-            brief = coarse._replace(max_steps=jnp.where(is_last, search.max_steps, _TRIAL_STEPS))
+            brief = limits._replace(max_steps=jnp.where(is_last, search.max_steps, _TRIAL_STEPS))
             found = climb(points, begin.mixture, brief, collapsed=begin.collapsed)
             return _either(is_last | (found.objective > best.objective), found, best)
 
         first = jnp.where(searches, 0, num_starts)
         best = lax.fori_loop(first, num_starts + 1, take_turn, Climb.at(blank, slots < 0))
         if is_long:
-            best = climb(sample.points, best.mixture, limits)
+            best = climb(whole, best.mixture, limits)
         if prior is None:
             is_worse = (count > 1) & ~(best.objective >= smaller.objective)
             best = _either(is_worse, _with_twin(smaller, count), best)

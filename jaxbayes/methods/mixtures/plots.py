@@ -23,7 +23,15 @@ def criteria(probabilities: dict[str, tuple[np.ndarray, np.ndarray]], ax: Any) -
         bars.append(ax.bar(places, values, width, yerr=2 * errors if errors.any() else None))
     ax.set(xticks=counts, xlabel="components", ylabel="probability, from exp(-score / 2)")
     ax.set_ylim(0, 1.2)
-    legend = ax.legend(bars, list(probabilities), frameon=False, ncols=6, loc="upper center")
+    legend = ax.legend(
+        bars,
+        list(probabilities),
+        frameon=False,
+        ncols=6,
+        columnspacing=1,
+        handlelength=1,
+        loc="upper center",
+    )
     for text in legend.get_texts():
         text.set(**_AS_TEXT, fontsize="small")
     return ax

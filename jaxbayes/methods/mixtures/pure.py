@@ -41,7 +41,7 @@ def fit(
 ) -> Fits:
     """The best fit for each number of components, by EM."""
     check_count("max_components", max_components, most=MAX_COMPONENTS)
-    search = Search(num_starts, tolerance, max_steps, regularised)
+    search = Search(num_starts, tolerance, max_steps, regularised).checked()
     return _fit(key, y, censored, count, Family(family, covariance), search, max_components)
 
 

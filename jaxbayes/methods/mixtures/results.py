@@ -75,7 +75,9 @@ class _Scored:
     def probabilities(self, criterion: str) -> tuple[np.ndarray, np.ndarray]:
         """Weights in proportion to ``exp(-score / 2)``, and their Monte Carlo errors."""
         if criterion not in self._scores:
-            raise InputError(f"{criterion!r} was not among the criteria: {', '.join(self._scores)}.")
+            raise InputError(
+                f"{criterion!r} was not among the criteria: {', '.join(self._scores)}."
+            )
         value, se = _filled(self.scores[criterion]), self.se[criterion]
         weights = np.exp((value.min(axis=-1, keepdims=True) - value) / 2)
         weights /= weights.sum(axis=-1, keepdims=True)
@@ -111,7 +113,7 @@ class Selection(tables.Tabular, _Scored):
         if len(held := chosen[self.fits.collapsed[chosen].any(axis=1)]):
             found.append(
                 f"For G = {_listed(held)}, a component shrank onto a few values, such as ties or "
-                "an outlier. It was given the pooled spread."
+                "an outlier. It was held at an ordinary spread."
             )
         if len(slow := chosen[~self.fits.converged[chosen]]):
             found.append(f"EM was still climbing for G = {_listed(slow)}. Raise max_steps.")
@@ -120,7 +122,9 @@ class Selection(tables.Tabular, _Scored):
         for name, (value, se, _) in self._scores.items() if most > 1 else ():
             first, second = np.argsort(_filled(value))[:2]
             if value[second] - value[first] < 2 * np.hypot(se[first], se[second]):
-                found.append(f"On {name}, G = {second + 1} is within Monte Carlo error of the best.")
+                found.append(
+                    f"On {name}, G = {second + 1} is within Monte Carlo error of the best."
+                )
         return tuple(found)
 
     def summary(self) -> "pd.DataFrame":
@@ -187,7 +191,7 @@ class Selection(tables.Tabular, _Scored):
         for name, (values, errors, _) in self._scores.items():
             pairs = zip(values, errors, strict=True)
             texts = [f"{x:.1f} ± {se:.1f}" if errors.any() else f"{x:.1f}" for x, se in pairs]
-            table[name] = [x + " *"[G == self.selected[name]] for G, x in enumerate(texts, 1)]
+            table[name] = [x + " *"[self.selected[name] == G] for G, x in enumerate(texts, 1)]
         if "posterior" in self._scores:
             pairs = zip(*self.probabilities("posterior"), strict=True)
             table["P(G)"] = [f"{p:.3f} ± {se:.3f}" for p, se in pairs]

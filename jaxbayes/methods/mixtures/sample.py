@@ -27,8 +27,13 @@ class Sample(NamedTuple):
     """Add this to a log-likelihood of ``points`` to get that of the data."""
     gap: Array
     """For each column, the median distance between neighbouring distinct values."""
-    ties: Array
-    """For each column, the most rows that share a value."""
+    rarity: Array
+    """``(d, n)``: one over the number of rows that share each value, or 0 if it is censored."""
+
+    @property
+    def ties(self) -> Array:
+        """For each column, the most rows that share a value."""
+        return jnp.round(1 / jnp.where(self.rarity > 0, self.rarity, 1).min(axis=1))
 
     @property
     def covariance(self) -> Array:
@@ -75,7 +80,7 @@ def prepare(
     log_jacobian -= observed.sum() * jnp.log(spread).sum()
     result = Points(standard, real.astype(values.dtype), flag)
     centre = origin + largest * mean
-    return Sample(result, count, centre, spread, log_jacobian, *resolution(result))
+    return Sample(result, count, centre, spread, log_jacobian, *_resolution(result))
 
 
 def thinned(sample: Sample, size: int) -> Points:
@@ -83,25 +88,32 @@ def thinned(sample: Sample, size: int) -> Points:
 
     Half are spaced by their squared distance from the centre, so that outliers are kept.
     """
-    points = sample.points
+    points = sample.points._replace(rarity=sample.rarity)
     squares = (points.values**2).sum(axis=0)
     chances = (points.weights / sample.count + squares / squares.sum()) / 2
     rows = jnp.searchsorted(jnp.cumsum(chances), (jnp.arange(size) + 0.5) / size)
     weights = 1 / chances[rows]
     chosen = jax.tree.map(lambda x: x[..., rows], points)
-    return chosen._replace(weights=weights * sample.count / weights.sum())
+    weights *= sample.count / weights.sum()
+    # A row that stands for many is still one value, and one that is taken often is one in all.
+    return chosen._replace(weights=weights, rarity=jnp.minimum(sample.rarity[:, rows], 1 / weights))
 
 
-def resolution(points: Points) -> tuple[Array, Array]:
-    """The ``gap`` and the ``ties``. A censored value cannot draw a component onto itself."""
+def _resolution(points: Points) -> tuple[Array, Array]:
+    """The ``gap`` and the ``rarity``."""
     used = points.weights * (1 if points.censored is None else 1 - points.censored) > 0
-    values = jnp.where(used, points.values, jnp.inf)
+    values, order = jnp.where(used, points.values, jnp.inf), None
     if len(values) > 1 or points.censored is not None:
-        values = lax.sort(values, is_stable=False)
-    steps = jnp.diff(values)
+        order = jnp.argsort(values)
+        values = jnp.take_along_axis(values, order, 1)
+    steps, index = jnp.diff(values), jnp.arange(len(used))
     distinct = (steps > _FUZZ) & (steps < jnp.inf)
-    steps = lax.sort(jnp.where(distinct, steps, jnp.inf), is_stable=False)
-    gap = jnp.take_along_axis(steps, (distinct.sum(axis=1, keepdims=True) - 1) // 2, 1)[:, 0]
-    index = jnp.arange(values.shape[1] - 1)
-    run_began = lax.cummax(jnp.where(jnp.diff(values) <= _FUZZ, -1, index), axis=1)
-    return gap, (1 + (index - run_began).max(axis=1)).astype(values.dtype)
+    gaps = lax.sort(jnp.where(distinct, steps, jnp.inf), is_stable=False)
+    gap = jnp.take_along_axis(gaps, (distinct.sum(axis=1, keepdims=True) - 1) // 2, 1)[:, 0]
+    breaks = jnp.pad(~(steps <= _FUZZ), ((0, 0), (1, 1)), constant_values=True)
+    first = lax.cummax(jnp.where(breaks[:, :-1], index, 0), axis=1)
+    last = lax.cummin(jnp.where(breaks[:, 1:], index, len(used)), axis=1, reverse=True)
+    rarity = 1 / (last - first + 1.0)
+    if order is not None:
+        rarity = jnp.put_along_axis(rarity, order, rarity, axis=1, inplace=False)
+    return gap, rarity * used

@@ -40,7 +40,9 @@ def named(criteria: Any, family: Family) -> dict[str, Rule | None]:
     if isinstance(criteria, str) or callable(criteria):
         criteria = [criteria]
     if not isinstance(criteria, Sequence | dict) or not criteria:
-        raise InputError(f"criteria must list names or functions, such as ['bic'], not {criteria!r}.")
+        raise InputError(
+            f"criteria must list names or functions, such as ['bic'], not {criteria!r}."
+        )
     found: dict[str, Rule | None] = {}
     for item in criteria:
         rule = criteria[item] if isinstance(criteria, dict) else item
@@ -73,10 +75,15 @@ def by_rule(name: str, rule: Rule, fits: Fits, datasets: list[Data]) -> Score:
 
 
 def simulated(
-    workers: Workers, fn: Callable[..., Any], seed: int, batch: Batch, particles: int, **options: Any
+    workers: Workers,
+    fn: Callable[..., Any],
+    seed: int,
+    batch: Batch,
+    particles: int,
+    **options: Any,
 ) -> Any:
     """An evidence for each data set and G. Flagged data sets are redone with more particles."""
-    pending, found = np.arange(len(batch.count)), None
+    pending, found = np.arange(len(batch.lengths)), None
     for attempt, factor in enumerate((1, *_RETRIES)):
         keys = batches.keys_for(seed, 1 + attempt, pending)
         part = stacks.take(batch, pending)

@@ -82,7 +82,7 @@ def select(
     most = checks.num_components(max_components, data, kind, ", ".join(data.names))
     if max_components is None and most < checks.DEFAULT_COMPONENTS:
         notes.append(f"There are too few rows for more than {most} components.")
-    search = Search(num_starts, tolerance, max_steps, regularised)
+    search = Search(num_starts, tolerance, max_steps, regularised).checked()
     request = _Request(kind, search, most, criteria, prior, num_particles, seed)
     result = request.answer([data], 1, tuple(notes))[0]
     if not result.reliable:
@@ -124,7 +124,7 @@ def select_many(
         raise InputError("Every data set in ys must have the same number of columns.")
     pairs = zip(datasets, names, strict=True)
     most = min(checks.num_components(max_components, data, kind, name) for data, name in pairs)
-    search = Search(num_starts, tolerance, max_steps, regularised)
+    search = Search(num_starts, tolerance, max_steps, regularised).checked()
     request = _Request(kind, search, most, criteria, prior, num_particles, seed)
     results = request.answer(datasets, devices)
     if len(failed := np.flatnonzero(~results.reliable)):
@@ -157,7 +157,7 @@ class _Request:
         self, datasets: list[Data], devices: int | None, notes: tuple[str, ...] = ()
     ) -> Selections:
         rules, batch = scoring.named(self.criteria, self.family), Batch.of(datasets)
-        model = {"family": self.family.name, "covariance": self.family.covariance}
+        model: dict[str, Any] = {"family": self.family.name, "covariance": self.family.covariance}
         model |= {"max_components": self.max_components}
         # EM's starts are the same for every data set, so that a fit does not depend on its place.
         keys = np.tile(batches.keys_for(self.seed, 0, [0]), (len(datasets), 1))
@@ -179,7 +179,11 @@ class _Request:
 
 def _each(sets: Any, what: str) -> list[Any]:
     found = sets if isinstance(sets, list | tuple) else np.asarray(sets)
-    if (isinstance(found, np.ndarray) and found.ndim < 2) or not len(found) or not np.ndim(found[0]):
+    if (
+        (isinstance(found, np.ndarray) and found.ndim < 2)
+        or not len(found)
+        or not np.ndim(found[0])
+    ):
         raise InputError(f"{what} must hold one or more data sets, along its first axis.")
     return list(found)
 

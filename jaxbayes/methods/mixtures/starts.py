@@ -1,5 +1,8 @@
 """Where EM starts for G components, given the best fit of one fewer."""
 
+import math
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
@@ -9,6 +12,10 @@ from jaxbayes.methods.mixtures.families import Family, Mixture, Points, normalis
 from jaxbayes_kernels import linear, random
 
 _POWER_STEPS = 8
+_NUM_PATCHES = 48
+# The volumes of the patches, over that of the component they lie in.
+_REACHES = (0.1, 0.3)
+_MAX_LOG_RATIO = 30.0
 
 
 def partitions(
@@ -16,12 +23,13 @@ def partitions(
 ) -> Array:
     """``(start, K, n)``: each row's shares in ``count`` components.
 
-    In order, the starts are slices of equal size; the smaller fit with its widest component cut in
-    two; that fit with the surroundings of its worst row taken out; and then, by turns, k-means++
-    cells, a random cut, and the surroundings of a random row.
+    The first starts are slices of equal size, and the smaller fit with one of these made a new
+    component: half of its widest one, the surroundings of its worst row, or the patch that it most
+    underfits. The rest are by turns k-means++ cells, a random cut and a random patch.
     """
     values, slots = points.values, jnp.arange(len(smaller.weights))
     memberships, log_density = normalise(family.log_joint(smaller, points))
+    observed = points.weights * (1 if points.censored is None else 1 - points.censored)
     is_new = (slots == count - 1)[:, None]
     widths = smaller.weights * (smaller.scale**2).sum(axis=(1, 2))
 
@@ -32,28 +40,44 @@ def partitions(
         above = direction @ (values - smaller.location[slot][:, None]) > 0
         return moved((slots == slot)[:, None] * above * 1.0)
 
-    def around(row: Array, reach: Array | float) -> Array:
-        z = family.residuals(smaller, points)[jnp.argmax(memberships[:, row])]
-        distance = ((z - z[:, row, None]) ** 2).sum(axis=0) / len(z)
-        return moved(jnp.exp(-distance / (2 * reach**2)))
+    def patch(row: Array, reach: Array) -> tuple[Array, Array]:
+        """A normal kernel in the units of the row's component, and the log of its volume."""
+        owner = jax.tree.map(lambda x: x[jnp.argmax(memberships[:, row]), None], smaller)
+        z = family.residuals(owner._replace(location=values[None, :, row]), points)[0] / reach
+        log_volume = jnp.log(linear.diagonal(owner.scale) * reach * (2 * math.pi) ** 0.5).sum()
+        return jnp.exp(-linear.total(z * z, 0) / 2), log_volume
+
+    def promise(row: Array, reach: Array) -> Array:
+        """The score statistic for giving a patch some weight."""
+        kernel, log_volume = patch(row, reach)
+        ratio = kernel * jnp.exp(jnp.minimum(-log_volume - log_density, _MAX_LOG_RATIO))
+        return (ratio - 1) @ observed * lax.rsqrt((ratio - 1) ** 2 @ observed)
 
     def random_cut(key: Array) -> Array:
         u = random.uniform(key, (1 + len(values),))
         slot = _drawn(u[0], jnp.sqrt(widths))
         return cut(slot, u[1:] - 0.5)
 
-    def random_around(key: Array) -> Array:
-        u = random.uniform(key, (2,))
-        return around(_drawn(u[0], points.weights), 0.1 + 0.4 * u[1])
-
     widest = jnp.argmax(widths)
     axis = _principal_axis(smaller.scale[widest] @ smaller.scale[widest].T)
     worst = jnp.argmin(jnp.where(points.weights > 0, log_density, jnp.inf))
-    found = [jnp.stack([_slices(points, slots, count), cut(widest, axis), around(worst, 0.5)])]
-    makers = [lambda key: _cells(key, points, slots, count), random_cut, random_around]
-    for turn, maker in enumerate(makers):
-        if copies := len(range(3 + turn, num_starts, 3)):
-            found.append(jax.vmap(maker)(jax.random.split(jax.random.fold_in(key, turn), copies)))
+    levels = (jnp.arange(_NUM_PATCHES) + 0.5) / _NUM_PATCHES
+    rows = jax.vmap(_drawn, (0, None))(levels, points.weights)
+    reaches = jnp.resize(jnp.array(_REACHES), rows.shape) ** (1 / len(values))
+    best = jnp.argmax(jax.vmap(promise)(rows, reaches))
+    copies = [len(range(4 + turn, num_starts, 3)) for turn in range(3)]
+    cell_key, cut_key, patch_key = jax.random.split(key, 3)
+    chosen = jnp.append(best, (random.uniform(patch_key, (copies[2],)) * _NUM_PATCHES).astype(int))
+    kernels = jax.vmap(patch)(jnp.append(worst, rows[chosen]), jnp.append(0.5, reaches[chosen]))[0]
+    found = [
+        jnp.stack([_slices(points, slots, count), cut(widest, axis)]),
+        jax.vmap(moved)(kernels),
+    ]
+    if copies[0]:
+        cells = partial(_cells, points=points, slots=slots, count=count)
+        found.append(jax.vmap(cells)(jax.random.split(cell_key, copies[0])))
+    if copies[1]:
+        found.append(jax.vmap(random_cut)(jax.random.split(cut_key, copies[1])))
     shares = jnp.concatenate(found)[:num_starts]
     return jnp.where(count == 1, is_new, shares) * points.weights
 

@@ -37,6 +37,8 @@ class Status(IntEnum):
     UNDECLARED_BOUND = 25
     UNCOUNTED_MODES = 26
     OUT_OF_RANGE = 27
+    FEW_LINEAGES = 28
+    BELOW_BOUND = 29
 
     @property
     def cause(self) -> str:
@@ -163,6 +165,14 @@ _TEXTS = {
     Status.DIFFERENT_DATA: (
         "The models were not given the same observed data.",
         "Use the same rows and scale in each; add the Jacobian if one transforms the response.",
+    ),
+    Status.FEW_LINEAGES: (
+        "Most particles descend from a few, so the standard error cannot be trusted.",
+        "Raise num_particles, or use fewer columns or a simpler covariance.",
+    ),
+    Status.BELOW_BOUND: (
+        "The estimate is below a lower bound on the evidence, so the particles missed a mode.",
+        "Raise num_particles.",
     ),
 }
 

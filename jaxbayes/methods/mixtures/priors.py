@@ -4,7 +4,7 @@ The weights are ``Dirichlet(concentration)`` under all of them.
 """
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import jax
@@ -122,7 +122,7 @@ class NormalInverseWishart:
             scatter = given / sample.spread / sample.spread[:, None]
         one = Conjugate(mean, jnp.asarray(self.kappa), jnp.asarray(dof), scatter)
         every = jax.tree.map(lambda x: jnp.broadcast_to(x, (slots, *x.shape)), one)
-        return Wishart.of(family, every, jnp.asarray(self.concentration), exchangeable=True)
+        return Wishart.of(family, every, jnp.asarray(self.concentration))
 
 
 @jax.tree_util.register_dataclass
@@ -148,7 +148,8 @@ class UnitInformation:
 
     def law(self, sample: Sample, family: Family, slots: int) -> Wishart:
         """The prior in the sample's standard units."""
-        return Wishart.of(family, self.conjugate(family), jnp.ones(()), exchangeable=False)
+        law = Wishart.of(family, self.conjugate(family), jnp.ones(()))
+        return replace(law, num_swaps=jnp.asarray(1))
 
 
 @jax.tree_util.register_static

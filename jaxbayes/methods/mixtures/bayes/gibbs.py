@@ -75,7 +75,7 @@ def draw(
 
     def step(index: Array, state: tuple[Components, Components, Array]) -> tuple:
         sweep_key, update_key = jax.random.split(jax.random.fold_in(key, index))
-        log_likelihood, seen = sweep(sweep_key, law, state[0], points, (0, count), width)
+        log_likelihood, seen = sweep(sweep_key, law, state[0], points, count, width)
         return law.update(update_key, state[0], seen, used), state[0], log_likelihood
 
     def record(components: Components, first: Array) -> tuple[Components, tuple]:

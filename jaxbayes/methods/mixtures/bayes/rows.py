@@ -12,6 +12,7 @@ from jaxbayes.methods.mixtures.sample import Sample
 _GOLDEN = (math.sqrt(5) - 1) / 2
 # Standardised values that differ by less than this are one value.
 _FUZZ = 1e-12
+_EARLY_ROWS = 16
 
 
 def untie(sample: Sample, narrowest: Array) -> tuple[Points, Array]:
@@ -38,21 +39,24 @@ def untie(sample: Sample, narrowest: Array) -> tuple[Points, Array]:
     return points._replace(values=values), needed.any()
 
 
-def representative(points: Points, num_leading: int) -> Points:
+def representative(points: Points, max_outliers: int) -> Points:
     """Sorted rows, reordered so that each prefix is spread evenly through them.
 
-    The first few are each as far as can be from those before. So outliers and small clusters arrive
-    while the particles can still rearrange themselves. Padding stays last.
+    A row that is far from all the early ones moves to the front. So outliers and small clusters
+    arrive while the particles can still rearrange themselves. Padding stays last.
     """
-    real = points.weights > 0
-
-    def lead(place: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
-        rank, distance = state
-        farthest = jnp.argmax(jnp.where(real & (rank >= 0), distance, -1))
-        new = ((points.values - points.values[:, farthest, None]) ** 2).sum(axis=0)
-        return rank.at[farthest].min(place - num_leading), jnp.minimum(distance, new)
-
+    values, real = points.values, points.weights > 0
     rank = jnp.where(real, (0.5 + jnp.arange(len(real)) * _GOLDEN) % 1, 2)
-    rank, _ = lax.fori_loop(0, num_leading, lead, (rank, (points.values**2).sum(axis=0)))
-    order = jnp.argsort(rank)
+    early = jnp.argsort(rank)[:_EARLY_ROWS]
+    far = values[:, early].var(axis=1, where=real[early]).sum()
+
+    def visit(place: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
+        rank, distance = state
+        row = jnp.where(place < len(early), early[place], jnp.argmax(distance))
+        is_outlier = (place >= len(early)) & (distance[row] > far)
+        new = ((values - values[:, row, None]) ** 2).sum(axis=0)
+        return rank.at[row].add(-1.0 * is_outlier), jnp.minimum(distance, new)
+
+    start = (rank, jnp.where(real, jnp.inf, 0.0))
+    order = jnp.argsort(lax.fori_loop(0, len(early) + max_outliers, visit, start)[0])
     return jax.tree.map(lambda x: x[..., order], points)

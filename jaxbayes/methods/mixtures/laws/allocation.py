@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import jax
@@ -16,6 +17,10 @@ from jaxbayes_kernels import linear, random, special
 Seen = Any
 """What each slot holds of the rows so far: a pytree whose last axis is the particle."""
 
+StepFn = Callable[[Array, Array, Seen, Any], tuple[Array, Seen, Any]]
+"""Allocates one row: from a key, its index, `Seen` and a state, to its log predictive density and
+the last two updated."""
+
 
 class Law(Protocol):
     """A family with a prior, in standard units."""
@@ -23,11 +28,14 @@ class Law(Protocol):
     @property
     def family(self) -> Family: ...
 
+    @property
+    def concentration(self) -> Array: ...
+
     def log_peak(self, components: Components) -> Array:
         """``(K, P)``: the part of each log density that no row changes."""
 
     def log_density(self, components: Components, log_peak: Array, row: Points) -> Array:
-        """``(K, P, rows)``. Each array has gained a last axis for the rows."""
+        """Each slot's log density at a row, whose values broadcast against the locations."""
 
     def terms(self, components: Components, row: Points, chosen: Array) -> Any:
         """What the rows add to the sums of the slots that they have ``chosen``."""
@@ -38,17 +46,11 @@ class Law(Protocol):
     def update(self, key: Array, components: Components, seen: Seen, used: Array) -> Components:
         """Move the parameters given the allocations. With no rows, this draws from the prior."""
 
-    def extend(
-        self, key: Array, components: Components, seen: Seen, points: Points, span: "Span"
-    ) -> tuple[Array, Seen]:
-        """Allocate more rows, and give each particle's log weight for having predicted them."""
+    def predictor(self, components: Components, seen: Seen, points: Points) -> tuple[StepFn, Any]:
+        """How to take in further rows, and that function's first state."""
 
     def narrowest(self, ties: Array) -> Array:
         """The sd that the prior allows a component of so many equal values, for each column."""
-
-
-Span = tuple[Array | int, Array | int]
-"""The first row, and the one after the last."""
 
 
 def choose(key: Array, log_joint: Array) -> tuple[Array, Array]:
@@ -57,34 +59,43 @@ def choose(key: Array, log_joint: Array) -> tuple[Array, Array]:
     sums = list(itertools.accumulate(jnp.unstack(special.exp_nonpositive(log_joint - largest))))
     level = random.uniform(key, largest.shape, largest.dtype) * sums[-1]
     index = sum((partial < level).astype(largest.dtype) for partial in sums)
+    # This divides by one. XLA stores a quotient, but would repeat the above for every reader.
+    index /= jnp.minimum(sums[-1], 1)
     slots = lax.broadcasted_iota(largest.dtype, log_joint.shape, 0)
     return slots == index, largest + special.log_positive(sums[-1])
 
 
-def sweep(
-    key: Array, law: Law, components: Components, points: Points, span: Span, width: int = 1
-) -> tuple[Array, Seen]:
-    """Allocate rows given the parameters. Returns the log-likelihoods, and what each slot holds.
+def allocate(
+    key: Array, law: Law, components: Components, log_peak: Array, row: Points
+) -> tuple[Array, Any]:
+    """Allocate a row given the parameters. Returns its log density, and the law's terms."""
+    chosen, log_total = choose(
+        key, components.log_weights + law.log_density(components, log_peak, row)
+    )
+    real = row.weights > 0
+    return jnp.where(real, log_total, 0), law.terms(components, row, chosen & real)
 
-    No allocation is stored. Rows are taken ``width`` at a time, which must divide their number.
+
+def sweep(
+    key: Array, law: Law, components: Components, points: Points, stop: Array | int, width: int = 1
+) -> tuple[Array, Seen]:
+    """Allocate the rows before ``stop``. Returns the log-likelihoods, and what each slot holds.
+
+    No allocation is stored. Rows are taken ``width`` at a time on an extra last axis, so a width
+    above one needs ``points`` to be padded from ``stop`` to a multiple of it.
     """
-    start, stop = span
     wide, log_peak = jax.tree.map(lambda x: x[..., None], (components, law.log_peak(components)))
 
     def terms(block: Array) -> tuple[Array, Any]:
-        first = start + block * width
-        row = jax.tree.map(lambda x: lax.dynamic_slice_in_dim(x, first, width, -1), points)
+        row = jax.tree.map(lambda x: lax.dynamic_slice_in_dim(x, block * width, width, -1), points)
         row = row._replace(values=lanes.vectors(law.family, row.values[:, None, None]))
-        log_joint = wide.log_weights + law.log_density(wide, log_peak, row)
-        chosen, log_total = choose(jax.random.fold_in(key, block), log_joint)
-        real = row.weights > 0
-        return jnp.where(real, log_total, 0), law.terms(wide, row, chosen & real)
+        return allocate(jax.random.fold_in(key, block), law, wide, log_peak, row)
 
     def add(block: Array, sums: Any) -> Any:
         return jax.tree.map(jnp.add, sums, terms(block))
 
     zeros = jax.tree.map(jnp.zeros_like, jax.eval_shape(terms, jnp.asarray(0)))
-    sums = lax.fori_loop(0, (stop - start + width - 1) // width, add, zeros)
+    sums = lax.fori_loop(0, (stop + width - 1) // width, add, zeros)
     log_likelihood, sums = jax.tree.map(lambda x: linear.total(x, axis=-1), sums)
     return log_likelihood, law.summarise(components, sums)
 

@@ -10,7 +10,7 @@ from jax import Array, lax
 
 from jaxbayes.methods.mixtures.families import Points
 from jaxbayes.methods.mixtures.laws import lanes
-from jaxbayes.methods.mixtures.laws.allocation import Span, log_dirichlet
+from jaxbayes.methods.mixtures.laws.allocation import StepFn, log_dirichlet
 from jaxbayes.methods.mixtures.laws.lanes import Components
 from jaxbayes.methods.mixtures.laws.normal import Normal, Tally
 from jaxbayes.methods.mixtures.laws.streams import log_gammas
@@ -53,9 +53,7 @@ class Hierarchical(Normal):
         root = jnp.exp(of_precisions / 2) * lax.rsqrt(jnp.exp(of_beta) / rate + squares / 2)
         return Components(log_dirichlet(of_weights, used), location, root)
 
-    def extend(
-        self, key: Array, components: Components, seen: Tally, points: Points, span: Span
-    ) -> tuple[Array, Tally]:
+    def predictor(self, components: Components, seen: Tally, points: Points) -> tuple[StepFn, Any]:
         precision = components.root[0] ** 2
         within = 1 / precision
 
@@ -65,8 +63,7 @@ class Hierarchical(Normal):
             deviance = special.log_positive(2 * math.pi * variance) + (row - centre) ** 2 / variance
             return -deviance[0, 0] / 2, lambda chosen: state
 
-        used = components.log_weights[:, :1] > -jnp.inf
-        return self.impute(key, seen, used, points, span, predict)
+        return self.imputing(components, points, predict), None
 
     def _mean_given(self, precision: Array, seen: Tally) -> tuple[Array, Array]:
         """The posterior mean and variance of each component's mean."""

@@ -5,7 +5,10 @@ otherwise ``d`` blocks of one. Vectors are ``(e, b, K, P)`` and matrices ``(e, e
 matrix that the blocks or the slots share has a length of one on that axis.
 """
 
-from typing import NamedTuple
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +16,8 @@ from jax import Array, lax
 
 from jaxbayes.methods.mixtures.families import Family, Mixture
 from jaxbayes_kernels import linear
+
+_UNROLLED = 2
 
 
 class Components(NamedTuple):
@@ -32,13 +37,19 @@ def vectors(family: Family, values: Array) -> Array:
     return values[:, None] if family.covariance in ("full", "tied") else values[None]
 
 
-def matrices(family: Family, values: Array) -> Array:
-    """The part of ``(P, K, d, d)`` that the family uses."""
+def blocks(family: Family, values: Array) -> Array:
+    """The diagonal blocks of ``(P, K, d, d)``."""
     if family.covariance in ("full", "tied"):
-        dense = values.transpose(2, 3, 1, 0)[:, :, None]
-        return dense[:, :, :, :1] if family.covariance == "tied" else dense
-    entries = linear.diagonal(values).T[None, None]
-    return entries.mean(axis=2, keepdims=True) if family.covariance == "spherical" else entries
+        return values.transpose(2, 3, 1, 0)[:, :, None]
+    return linear.diagonal(values).T[None, None]
+
+
+def matrices(family: Family, values: Array) -> Array:
+    """The same, for covariances or their factors, with those that are shared given once."""
+    every = blocks(family, values)
+    if family.covariance == "spherical":
+        return every.mean(axis=2, keepdims=True)
+    return every[:, :, :, :1] if family.covariance == "tied" else every
 
 
 def pool(family: Family, values: Array) -> Array:
@@ -58,17 +69,25 @@ def from_mixture(family: Family, mixture: Mixture, num_lanes: int) -> Components
 
 def to_mixture(components: Components) -> Mixture:
     """Mixtures with a leading axis of ``P``."""
-    size, blocks, *slots_and_lanes = components.location.shape
+    size, num_blocks, *slots_and_lanes = components.location.shape
     scale = jnp.broadcast_to(invert(components.root), (size, *components.location.shape))
     scale = scale.transpose(4, 3, 2, 0, 1)
-    scale = scale[:, :, 0] if blocks == 1 else scale[..., 0] * jnp.eye(blocks)
-    location = components.location.reshape(size * blocks, *slots_and_lanes).T
+    scale = scale[:, :, 0] if num_blocks == 1 else scale[..., 0] * jnp.eye(num_blocks)
+    location = components.location.reshape(size * num_blocks, *slots_and_lanes).T
     return Mixture(jnp.exp(components.log_weights).T, location, scale)
 
 
 def apply(matrix: Array, vector: Array) -> Array:
     """The product of each matrix and vector."""
-    return linear.total(matrix * vector[None], axis=1)
+    return sum_of(len(vector), lambda j: matrix[:, j] * vector[j])
+
+
+def sum_of(size: int, term_fn: Callable[[Any], Array]) -> Array:
+    """The sum of ``term_fn(j)``. A long one is a loop, whose result XLA cannot recompute."""
+    if size <= _UNROLLED:
+        return functools.reduce(operator.add, map(term_fn, range(size)))
+    zeros = jnp.zeros_like(jax.eval_shape(term_fn, 0))
+    return lax.fori_loop(0, size, lambda j, total: total + term_fn(j), zeros)
 
 
 def outer(left: Array, right: Array) -> Array:
@@ -83,7 +102,8 @@ def identity(like: Array) -> Array:
 
 def log_determinant(lower: Array) -> Array:
     """Of triangular matrices."""
-    return linear.total(jnp.log(linear.total(lower * identity(lower), axis=1)), axis=0)
+    size = len(lower)
+    return jnp.log(lower.reshape(size * size, *lower.shape[2:])[:: size + 1]).sum(axis=0)
 
 
 def whiten(scatter: Array) -> Array:

@@ -5,13 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 
 from jaxbayes.methods.mixtures.families import Family, Points
 from jaxbayes.methods.mixtures.laws import lanes
-from jaxbayes.methods.mixtures.laws.allocation import Span, choose
+from jaxbayes.methods.mixtures.laws.allocation import StepFn, choose
 from jaxbayes.methods.mixtures.laws.lanes import Components
 from jaxbayes_kernels import linear, special
 
@@ -56,29 +55,20 @@ class Normal:
         mean = jnp.where(count > 0, components.location + shift, 0)
         return Tally(count, mean, second - lanes.outer(first, shift))
 
-    def impute(
-        self,
-        key: Array,
-        seen: Tally,
-        used: Array,
-        points: Points,
-        span: Span,
-        predict_fn: PredictFn,
-        state: Any = None,
-    ) -> tuple[Array, Tally]:
-        """Allocate rows one by one, with the weights integrated out (Kong, Liu and Wong 1994)."""
-        prior_count = self.concentration * used[:, 0].sum()
+    def imputing(self, components: Components, points: Points, predict_fn: PredictFn) -> StepFn:
+        """Allocate a row with the weights integrated out (Kong, Liu and Wong 1994)."""
+        used = components.log_weights[:, :1] > -jnp.inf
+        prior_count = self.concentration * used.sum()
 
-        def step(index: Array, carry: tuple[Array, Tally, Any]) -> tuple[Array, Tally, Any]:
-            log_weight, seen, state = carry
+        def step(key: Array, index: Array, seen: Tally, state: Any) -> tuple[Array, Tally, Any]:
             row = lanes.vectors(self.family, points.values[:, index, None, None])
             log_predictive, next_fn = predict_fn(seen, state, row)
             share = (seen.count + self.concentration) * (1 / (index + prior_count))
             log_joint = jnp.where(used, special.log_positive(share) + log_predictive, -jnp.inf)
-            chosen, log_total = choose(jax.random.fold_in(key, index), log_joint)
-            return log_weight + log_total, _with_row(seen, row, chosen), next_fn(chosen)
+            chosen, log_total = choose(key, log_joint)
+            return log_total, _with_row(seen, row, chosen), next_fn(chosen)
 
-        return lax.fori_loop(*span, step, (jnp.zeros_like(seen.count[0]), seen, state))[:2]
+        return step
 
 
 def _with_row(seen: Tally, row: Array, chosen: Array) -> Tally:

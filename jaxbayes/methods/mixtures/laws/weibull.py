@@ -1,7 +1,7 @@
 """Weibull components with right censoring, by Metropolis within Gibbs."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -9,7 +9,7 @@ from jax import Array, lax
 
 from jaxbayes.methods.mixtures.families import Family, Points
 from jaxbayes.methods.mixtures.laws import lanes
-from jaxbayes.methods.mixtures.laws.allocation import Span, log_dirichlet, sweep
+from jaxbayes.methods.mixtures.laws.allocation import StepFn, allocate, log_dirichlet
 from jaxbayes.methods.mixtures.laws.lanes import Components
 from jaxbayes.methods.mixtures.laws.streams import log_gammas
 from jaxbayes_kernels import random
@@ -69,11 +69,17 @@ class Weibull:
     def summarise(self, components: Components, sums: Exposure) -> Exposure:
         return sums
 
-    def extend(
-        self, key: Array, components: Components, seen: Exposure, points: Points, span: Span
-    ) -> tuple[Array, Exposure]:
-        log_likelihood, more = sweep(key, self, components, points, span)
-        return log_likelihood, jax.tree.map(jnp.add, seen, more)
+    def predictor(
+        self, components: Components, seen: Exposure, points: Points
+    ) -> tuple[StepFn, Any]:
+        log_peak = self.log_peak(components)
+
+        def step(key: Array, index: Array, seen: Exposure, state: None) -> tuple[Array, Any, None]:
+            row = jax.tree.map(lambda x: x[..., index], points)
+            log_density, terms = allocate(key, self, components, log_peak, row)
+            return log_density, jax.tree.map(jnp.add, seen, terms), state
+
+        return step, None
 
     def update(self, key: Array, components: Components, seen: Exposure, used: Array) -> Components:
         gamma_key, shape_key, location_key, trial_key = jax.random.split(key, 4)

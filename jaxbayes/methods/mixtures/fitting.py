@@ -25,7 +25,7 @@ _TRIAL_STEPS = 25
 
 @dataclass(frozen=True)
 class Search:
-    """How hard EM looks. The ``tolerance`` and ``max_steps`` may be traced."""
+    """How hard EM looks. The numbers that set no shape may be traced."""
 
     num_starts: int | None = None
     """The default is 5 for one column, and 12 for more."""
@@ -33,6 +33,8 @@ class Search:
     """Stop once a step gains less log-likelihood than this. The default is ``2e-5 sqrt(n)``."""
     max_steps: Any = 1000
     regularised: bool = False
+    min_sd: Any = None
+    """In the data's units: the sd below which a component of few values has collapsed."""
 
     def checked(self) -> "Search":
         """The same, or an error."""
@@ -40,13 +42,14 @@ class Search:
             check_count("max_steps", self.max_steps)
         if self.num_starts is not None:
             check_count("num_starts", self.num_starts, most=1000)
-        is_number = isinstance(self.tolerance, Real) and 0 < float(self.tolerance) < math.inf
-        if not (self.tolerance is None or is_number or isinstance(self.tolerance, Array)):
-            raise InputError(f"tolerance must be a positive number, not {self.tolerance!r}.")
+        for name, value in {"tolerance": self.tolerance, "min_sd": self.min_sd}.items():
+            is_number = isinstance(value, Real) and 0 < float(value) < math.inf
+            if not (value is None or is_number or isinstance(value, Array)):
+                raise InputError(f"{name} must be a positive number, not {value!r}.")
         return self
 
 
-jax.tree_util.register_dataclass(Search, ["tolerance", "max_steps"], ["num_starts", "regularised"])
+jax.tree_util.register_dataclass(Search, ["tolerance", "max_steps", "min_sd"], ["num_starts", "regularised"])
 
 
 def fit_sample(
@@ -58,6 +61,8 @@ def fit_sample(
     slots, size = jnp.arange(max_components), len(sample.centre)
     tolerance = 2e-5 * sample.count**0.5 if search.tolerance is None else search.tolerance
     limits = Limits.of(sample, tolerance, search.max_steps)
+    if search.min_sd is not None:
+        limits = limits._replace(least_sd=search.min_sd / sample.spread)
     is_long = len(sample.points.weights) > 2 * _SEARCHED_ROWS
     whole = sample.points._replace(rarity=sample.rarity)
     points = thinned(sample, _SEARCHED_ROWS) if is_long else whole

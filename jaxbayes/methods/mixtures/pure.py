@@ -35,13 +35,14 @@ def fit(
     censored: Any = None,
     count: Any = None,
     regularised: bool = False,
+    min_sd: float | None = None,
     num_starts: int | None = None,
     tolerance: float | None = None,
     max_steps: int = Search.max_steps,
 ) -> Fits:
     """The best fit for each number of components, by EM."""
     check_count("max_components", max_components, most=MAX_COMPONENTS)
-    search = Search(num_starts, tolerance, max_steps, regularised).checked()
+    search = Search(num_starts, tolerance, max_steps, regularised, min_sd).checked()
     return _fit(key, y, censored, count, Family(family, covariance), search, max_components)
 
 

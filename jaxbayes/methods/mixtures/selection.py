@@ -32,6 +32,7 @@ def select(
     censored: Any = None,
     prior: priors.Prior | None = None,
     regularised: bool = False,
+    min_sd: float | None = None,
     num_starts: int | None = None,
     tolerance: float | None = None,
     max_steps: int = Search.max_steps,
@@ -61,6 +62,9 @@ def select(
         For the ``posterior`` criterion and for draws. See `mixtures.priors`.
     regularised
         Fit the posterior mode under Fraley and Raftery's weak prior, in place of the maximum.
+    min_sd
+        A component of fewer than five distinct values is a spike if its sd is less than this, on
+        the log scale for Weibull. The default comes from the gaps between the values.
     num_starts, tolerance, max_steps
         EM's starts for each G, the gain in log-likelihood at which it stops, and its most steps.
     num_particles
@@ -82,7 +86,7 @@ def select(
     most = checks.num_components(max_components, data, kind, ", ".join(data.names))
     if max_components is None and most < checks.DEFAULT_COMPONENTS:
         notes.append(f"There are too few rows for more than {most} components.")
-    search = Search(num_starts, tolerance, max_steps, regularised).checked()
+    search = Search(num_starts, tolerance, max_steps, regularised, min_sd).checked()
     request = _Request(kind, search, most, criteria, prior, num_particles, seed)
     result = request.answer([data], 1, tuple(notes))[0]
     if not result.reliable:
@@ -100,6 +104,7 @@ def select_many(
     censored: Any = None,
     prior: priors.Prior | None = None,
     regularised: bool = False,
+    min_sd: float | None = None,
     num_starts: int | None = None,
     tolerance: float | None = None,
     max_steps: int = Search.max_steps,
@@ -124,7 +129,7 @@ def select_many(
         raise InputError("Every data set in ys must have the same number of columns.")
     pairs = zip(datasets, names, strict=True)
     most = min(checks.num_components(max_components, data, kind, name) for data, name in pairs)
-    search = Search(num_starts, tolerance, max_steps, regularised).checked()
+    search = Search(num_starts, tolerance, max_steps, regularised, min_sd).checked()
     request = _Request(kind, search, most, criteria, prior, num_particles, seed)
     results = request.answer(datasets, devices)
     if len(failed := np.flatnonzero(~results.reliable)):

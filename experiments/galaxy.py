@@ -24,7 +24,7 @@ def information(key, fitted, *, criterion):
 
 
 def stephens(key, fitted):
-    found = pure.evidence(key, VELOCITY)
+    found = pure.evidence(key, fitted, VELOCITY)
     return weighed(-2 * found.log_z, found.status)
 
 

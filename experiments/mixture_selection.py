@@ -43,8 +43,10 @@ def simulate(key, *, experiment):
 
 
 def fit(key, data, search=False):
-    """One run from the quantiles, stopped about where mclust stops; or else the default search."""
-    effort = {} if search else {"num_starts": 1, "tolerance": 1.4e-5 * data["n"]}
+    """Plain EM from the quantiles, as in the authors' mclust; or else the default search."""
+    # mclust stops at a relative gain of 1e-5, and a row's log-likelihood is about -1.4 or less.
+    plain = {"num_starts": 1, "accelerated": False, "tolerance": 1.4e-5 * data["n"]}
+    effort = {} if search else plain
     return pure.fit(key, data["y"], count=data["n"], **effort)
 
 
@@ -64,8 +66,9 @@ def icl(key, data, *, truth):
 
 
 def stephens(key, data, *, truth):
-    found = pure.evidence(key, data["y"], count=data["n"])
-    return judged(-2 * found.log_z, fit(key, data), truth, found.status)
+    fits = fit(key, data)
+    found = pure.evidence(key, fits, data["y"])
+    return judged(-2 * found.log_z, fits, truth, found.status)
 
 
 def uip(key, data, *, truth):

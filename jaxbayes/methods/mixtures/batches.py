@@ -87,7 +87,8 @@ def fit(key: Array, one: Batch, **options: Any) -> Any:
 
 def evidence(key: Array, one: Batch, **options: Any) -> Any:
     """`pure.evidence`."""
-    return pure.evidence(key, one.y, censored=one.censored, count=one.lengths, **options)
+    assert one.fits is not None
+    return pure.evidence(key, one.fits, one.y, censored=one.censored, **options)
 
 
 def unit_information(key: Array, one: Batch, **options: Any) -> Any:

@@ -37,6 +37,7 @@ class Limits(NamedTuple):
     tolerance: Array | float
     """Stop once a step gains less log-likelihood than this."""
     max_steps: Array | int
+    accelerated: Array | bool = True
 
     @classmethod
     def of(cls, sample: Sample, tolerance: Array | float, max_steps: Array | int) -> "Limits":
@@ -106,7 +107,7 @@ def climb(
         converged = steady & ~(gain >= limits.tolerance) & accepted
         # A collapse loses likelihood, so the next point is compared with nothing.
         found = Climb(trial, jnp.where(steady, objective, -jnp.inf), held, converged, best.steps)
-        run = jnp.where(accepted & steady, run + 1, 0)
+        run = jnp.where(accepted & steady & limits.accelerated, run + 1, 0)
         push = jnp.maximum(run - 1, 0) / (run + 2)
         ahead = jax.tree.map(lambda x, last: x + push * (x - last), new, image)
         kept = jax.tree.map(partial(jnp.where, accepted), (found, ahead, new), (best, image, image))

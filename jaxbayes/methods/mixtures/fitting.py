@@ -35,6 +35,7 @@ class Search:
     regularised: bool = False
     min_sd: Any = None
     """In the data's units: the sd below which a component of few values has collapsed."""
+    accelerated: Any = True
 
     def checked(self) -> "Search":
         """The same, or an error."""
@@ -49,7 +50,9 @@ class Search:
         return self
 
 
-jax.tree_util.register_dataclass(Search, ["tolerance", "max_steps", "min_sd"], ["num_starts", "regularised"])
+jax.tree_util.register_dataclass(
+    Search, ["tolerance", "max_steps", "min_sd", "accelerated"], ["num_starts", "regularised"]
+)
 
 
 def fit_sample(
@@ -60,7 +63,7 @@ def fit_sample(
         raise InputError("regularised=True is for the normal family.")
     slots, size = jnp.arange(max_components), len(sample.centre)
     tolerance = 2e-5 * sample.count**0.5 if search.tolerance is None else search.tolerance
-    limits = Limits.of(sample, tolerance, search.max_steps)
+    limits = Limits.of(sample, tolerance, search.max_steps)._replace(accelerated=search.accelerated)
     if search.min_sd is not None:
         limits = limits._replace(least_sd=search.min_sd / sample.spread)
     is_long = len(sample.points.weights) > 2 * _SEARCHED_ROWS

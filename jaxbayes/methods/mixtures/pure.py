@@ -11,9 +11,7 @@ import jax
 from jax import Array
 
 from jaxbayes.core.errors import check_count
-from jaxbayes.methods.mixtures import priors
-from jaxbayes.methods.mixtures.bayes import evidence as integrals
-from jaxbayes.methods.mixtures.bayes import gibbs
+from jaxbayes.methods.mixtures import bayes, priors
 from jaxbayes.methods.mixtures.criteria import aic, bic, bic2, icl
 from jaxbayes.methods.mixtures.families import Family
 from jaxbayes.methods.mixtures.fits import Fits
@@ -39,44 +37,46 @@ def fit(
     num_starts: int | None = None,
     tolerance: float | None = None,
     max_steps: int = Search.max_steps,
+    accelerated: bool = True,
 ) -> Fits:
     """The best fit for each number of components, by EM."""
     check_count("max_components", max_components, most=MAX_COMPONENTS)
-    search = Search(num_starts, tolerance, max_steps, regularised, min_sd).checked()
+    search = Search(num_starts, tolerance, max_steps, regularised, min_sd, accelerated).checked()
     return _fit(key, y, censored, count, Family(family, covariance), search, max_components)
 
 
 def evidence(
     key: Array,
+    fits: Fits,
     y: Any,
     *,
-    max_components: int = 7,
-    family: str = "normal",
-    covariance: str = "full",
     censored: Any = None,
-    count: Any = None,
     prior: priors.Prior | None = None,
-    num_particles: int = integrals.NUM_PARTICLES,
-) -> integrals.Integrated:
-    """``log_z``, ``se`` and ``status`` for each G. The softmax of ``log_z`` is G's posterior."""
-    check_count("max_components", max_components, most=MAX_COMPONENTS)
-    kind = Family(family, covariance)
-    sample = prepare(y, kind, censored, count)
-    prior = prior or priors.default(kind, len(sample.centre))
-    return integrals.integrate(
-        key, sample, kind, prior, max_components, num_particles=num_particles
+    num_particles: int | None = None,
+) -> bayes.Integrated:
+    """``log_z``, ``se`` and ``status`` for each G. The softmax of ``log_z`` is G's posterior.
+
+    The fits give the model, and guide and check the particles. The answer does not depend on them.
+    """
+    sample = prepare(y, fits.family, censored, fits.num_rows)
+    return bayes.integrate(
+        key,
+        sample,
+        fits.family,
+        prior or priors.default(fits.family, len(sample.centre)),
+        len(fits.log_likelihood),
+        fits=sample.standardised(fits.mixtures),
+        num_particles=num_particles,
     )
 
 
 def unit_information(
-    key: Array, fits: Fits, y: Any, *, num_particles: int = integrals.NUM_PARTICLES
-) -> integrals.UnitIntegrated:
+    key: Array, fits: Fits, y: Any, *, num_particles: int | None = None
+) -> bayes.UnitIntegrated:
     """The evidence and DIC of each fit, under the unit-information prior that it defines."""
     sample = prepare(y, fits.family, None, fits.num_rows)
     mixtures = sample.standardised(fits.mixtures)
-    return integrals.unit_information(
-        key, sample, fits.family, mixtures, num_particles=num_particles
-    )
+    return bayes.unit_information(key, sample, fits.family, mixtures, num_particles=num_particles)
 
 
 def draw(
@@ -88,7 +88,7 @@ def draw(
     censored: Any = None,
     prior: priors.Prior | None = None,
     **lengths: int,
-) -> gibbs.Draws:
+) -> bayes.Draws:
     """Posterior draws, from chains that begin at a fit. Their labels may switch.
 
     ``lengths`` may give ``num_chains``, ``num_draws``, ``num_warmup`` and ``thin``.
@@ -97,7 +97,7 @@ def draw(
     sample = prepare(y, fits.family, censored, fits.num_rows)
     start = jax.tree.map(lambda x: x[num_components - 1, :num_components], fits.mixtures)
     prior = prior or priors.default(fits.family, len(sample.centre))
-    return gibbs.draw(key, sample, fits.family, prior, sample.standardised(start), **lengths)
+    return bayes.draw(key, sample, fits.family, prior, sample.standardised(start), **lengths)
 
 
 @jax.jit(static_argnames="max_components")

@@ -9,7 +9,7 @@ import numpy as np
 from jaxbayes.core.devices import Workers
 from jaxbayes.core.errors import InputError, check_choice
 from jaxbayes.inference import stacks
-from jaxbayes.methods.mixtures import batches
+from jaxbayes.methods.mixtures import batches, bayes
 from jaxbayes.methods.mixtures.batches import Batch
 from jaxbayes.methods.mixtures.checks import Data
 from jaxbayes.methods.mixtures.criteria import RULES
@@ -20,8 +20,8 @@ Rule = Callable[[Fits, np.ndarray], Any]
 
 UNIT_CRITERIA = ("dic", "uip")
 SIMULATED = (*UNIT_CRITERIA, "posterior")
-# A flagged run is repeated with these multiples of its particles.
-_RETRIES = (4, 16)
+# While a data set is flagged, its runs are pooled up to each of these numbers in turn.
+_RUNS = (1, 4, 16)
 # A flagged evidence matters unless it trails the best by this much, and by as many errors again.
 _SAFE_LAG = 5.0
 
@@ -79,21 +79,26 @@ def simulated(
     fn: Callable[..., Any],
     seed: int,
     batch: Batch,
-    particles: int,
+    num_particles: int | None,
     **options: Any,
 ) -> Any:
-    """An evidence for each data set and G. Flagged data sets are redone with more particles."""
-    pending, found = np.arange(len(batch.lengths)), None
-    for attempt, factor in enumerate((1, *_RETRIES)):
-        keys = batches.keys_for(seed, 1 + attempt, pending)
-        part = stacks.take(batch, pending)
-        new = batches.run(workers, fn, keys, part, num_particles=particles * factor, **options)
-        found = found or new
-        for whole, redone in zip(jax.tree.leaves(found), jax.tree.leaves(new), strict=True):
-            whole[pending] = redone
-        pending = np.flatnonzero(of_evidence(found).status.any(axis=1))
-        if not len(pending):
+    """An evidence for each data set and G, from as many runs as it needs."""
+
+    def run(number: int, chosen: np.ndarray) -> Any:
+        keys, part = batches.keys_for(seed, 1 + number, chosen), stacks.take(batch, chosen)
+        return batches.run(workers, fn, keys, part, num_particles=num_particles, **options)
+
+    pending = np.arange(len(batch.lengths))
+    runs = [run(0, pending)]
+    found = jax.tree.map(np.copy, runs[0])
+    for total in _RUNS[1:]:
+        is_flagged = of_evidence(found).status[pending].any(axis=1)
+        if not is_flagged.any():
             break
+        pending, runs = pending[is_flagged], stacks.take(runs, is_flagged)
+        runs += [run(number, pending) for number in range(len(runs), total)]
+        for whole, pooled in zip(found, jax.jit(bayes.pool)(runs), strict=True):
+            whole[pending] = pooled
     return found
 
 

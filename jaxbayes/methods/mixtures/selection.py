@@ -11,7 +11,6 @@ from jaxbayes.core.errors import InputError, ReliabilityWarning, check_count
 from jaxbayes.core.program import is_traced
 from jaxbayes.methods.mixtures import batches, checks, priors, scoring
 from jaxbayes.methods.mixtures.batches import Batch
-from jaxbayes.methods.mixtures.bayes.evidence import NUM_PARTICLES
 from jaxbayes.methods.mixtures.checks import Data
 from jaxbayes.methods.mixtures.families import Family
 from jaxbayes.methods.mixtures.fitting import Search
@@ -36,7 +35,8 @@ def select(
     num_starts: int | None = None,
     tolerance: float | None = None,
     max_steps: int = Search.max_steps,
-    num_particles: int = NUM_PARTICLES,
+    accelerated: bool = True,
+    num_particles: int | None = None,
     seed: int = 0,
 ) -> Selection:
     """Fit mixtures of 1 to ``max_components`` components, and score each. Lower scores are better.
@@ -67,6 +67,8 @@ def select(
         the log scale for Weibull. The default comes from the gaps between the values.
     num_starts, tolerance, max_steps
         EM's starts for each G, the gain in log-likelihood at which it stops, and its most steps.
+    accelerated
+        False gives plain EM, which stops sooner at the same tolerance.
     num_particles
         For the simulated criteria. Their errors fall as its square root.
     """
@@ -86,7 +88,7 @@ def select(
     most = checks.num_components(max_components, data, kind, ", ".join(data.names))
     if max_components is None and most < checks.DEFAULT_COMPONENTS:
         notes.append(f"There are too few rows for more than {most} components.")
-    search = Search(num_starts, tolerance, max_steps, regularised, min_sd).checked()
+    search = Search(num_starts, tolerance, max_steps, regularised, min_sd, accelerated).checked()
     request = _Request(kind, search, most, criteria, prior, num_particles, seed)
     result = request.answer([data], 1, tuple(notes))[0]
     if not result.reliable:
@@ -108,7 +110,8 @@ def select_many(
     num_starts: int | None = None,
     tolerance: float | None = None,
     max_steps: int = Search.max_steps,
-    num_particles: int = NUM_PARTICLES,
+    accelerated: bool = True,
+    num_particles: int | None = None,
     seed: int = 0,
     devices: int | None = None,
 ) -> Selections:
@@ -129,7 +132,7 @@ def select_many(
         raise InputError("Every data set in ys must have the same number of columns.")
     pairs = zip(datasets, names, strict=True)
     most = min(checks.num_components(max_components, data, kind, name) for data, name in pairs)
-    search = Search(num_starts, tolerance, max_steps, regularised, min_sd).checked()
+    search = Search(num_starts, tolerance, max_steps, regularised, min_sd, accelerated).checked()
     request = _Request(kind, search, most, criteria, prior, num_particles, seed)
     results = request.answer(datasets, devices)
     if len(failed := np.flatnonzero(~results.reliable)):
@@ -149,12 +152,13 @@ class _Request:
     max_components: int
     criteria: Any
     prior: priors.Prior | None
-    num_particles: int
+    num_particles: int | None
     seed: int
 
     def __post_init__(self) -> None:
         check_count("seed", self.seed, least=0, most=2**32 - 1)
-        check_count("num_particles", self.num_particles, least=64, most=2**20)
+        if self.num_particles is not None:
+            check_count("num_particles", self.num_particles, least=64, most=2**20)
         if not isinstance(self.prior, priors.Prior | None):
             raise InputError(f"prior must be one from mixtures.priors, not {self.prior!r}.")
 
@@ -162,21 +166,19 @@ class _Request:
         self, datasets: list[Data], devices: int | None, notes: tuple[str, ...] = ()
     ) -> Selections:
         rules, batch = scoring.named(self.criteria, self.family), Batch.of(datasets)
-        model: dict[str, Any] = {"family": self.family.name, "covariance": self.family.covariance}
-        model |= {"max_components": self.max_components}
+        model = {"family": self.family.name, "covariance": self.family.covariance}
+        options = model | vars(self.search) | {"max_components": self.max_components}
         # EM's starts are the same for every data set, so that a fit does not depend on its place.
         keys = np.tile(batches.keys_for(self.seed, 0, [0]), (len(datasets), 1))
         with Workers(devices) as workers:
-            fits = batches.run(workers, batches.fit, keys, batch, **model, **vars(self.search))
+            fits = batches.run(workers, batches.fit, keys, batch, **options)
             scores = {k: scoring.by_rule(k, x, fits, datasets) for k, x in rules.items() if x}
             common = self.seed, batch._replace(fits=fits), self.num_particles
             if rules.keys() & scoring.UNIT_CRITERIA:
                 found = scoring.simulated(workers, batches.unit_information, *common)
                 scores |= {"uip": scoring.of_evidence(found), "dic": scoring.of_dic(found)}
             if "posterior" in rules:
-                found = scoring.simulated(
-                    workers, batches.evidence, *common, prior=self.prior, **model
-                )
+                found = scoring.simulated(workers, batches.evidence, *common, prior=self.prior)
                 scores["posterior"] = scoring.of_evidence(found)
         scores = {name: scores[name] for name in rules}
         return Selections(fits, scores, self.prior, notes, datasets)

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from jaxbayes.core.errors import InputError, check_count
 from jaxbayes.core.jaxprs import MATRIX_WORK_LIMIT, Footprint
@@ -94,6 +95,26 @@ class Workers:
     def device(self, slot: int) -> Any:
         """The device for a slot."""
         return self.devices[slot % len(self.devices)]
+
+
+def take(datasets: Any, numbers: Any) -> Any:
+    """One data set, or a stack of some."""
+    return jax.tree.map(lambda leaf: leaf[numbers], datasets)
+
+
+def in_blocks(
+    workers: Workers, fn: Callable[[np.ndarray], Any], numbers: np.ndarray, width: int
+) -> Any:
+    """Apply ``fn`` to blocks of ``width`` numbers, the last one padded, and join the results."""
+    padded = np.pad(numbers, (0, -len(numbers) % width), mode="edge")
+
+    def on_host(block: np.ndarray) -> Any:
+        return jax.device_get(fn(block))
+
+    tasks = enumerate(padded.reshape(-1, width))
+    futures = [workers.submit(slot, on_host, block) for slot, block in tasks]
+    blocks = [future.result() for future in futures]
+    return jax.tree.map(lambda *parts: np.concatenate(parts)[: len(numbers)], *blocks)
 
 
 def worker_devices(count: int | None) -> list[Any]:

@@ -9,7 +9,15 @@ import numpy as np
 from jax import Array
 
 from jaxbayes.core import jaxprs
-from jaxbayes.core.devices import Workers, block_width, jit_block, map_lanes, run_block
+from jaxbayes.core.devices import (
+    Workers,
+    block_width,
+    in_blocks,
+    jit_block,
+    map_lanes,
+    run_block,
+    take,
+)
 from jaxbayes.core.errors import InputError
 from jaxbayes.inference import arrays, automatic, estimators, host, stacks, starts
 from jaxbayes.inference.automatic.ladder import DOUBTFUL_QMC_SE
@@ -94,7 +102,7 @@ def evidence_many(
 
     def redo(number: int) -> Evidence:
         try:
-            own = starts.check_start(model.with_data(stacks.take(datasets, number)))
+            own = starts.check_start(model.with_data(take(datasets, number)))
         except InputError as error:
             return Evidence(np.nan, np.nan, Status.NOT_FINITE, method, np.nan, (), (str(error),))
         own_key = jax.random.fold_in(jax.random.fold_in(key, number), 1)
@@ -135,11 +143,11 @@ def _in_blocks(
 
     def block(numbers: np.ndarray) -> Estimate:
         return run_block(
-            _block, lane, model, _Static(options), key, numbers, stacks.take(datasets, numbers)
+            _block, lane, model, _Static(options), key, numbers, take(datasets, numbers)
         )
 
     width = min(block_width(lane), 1 << (count - 1).bit_length())
-    return stacks.in_blocks(workers, block, np.arange(count), width)
+    return in_blocks(workers, block, np.arange(count), width)
 
 
 def _one(key: Array, model: Model, options: Options) -> Estimate:

@@ -11,7 +11,15 @@ import numpy as np
 from jax import Array
 
 from jaxbayes.core import jaxprs
-from jaxbayes.core.devices import Workers, block_width, jit_block, map_lanes, run_block
+from jaxbayes.core.devices import (
+    Workers,
+    block_width,
+    in_blocks,
+    jit_block,
+    map_lanes,
+    run_block,
+    take,
+)
 from jaxbayes.core.errors import ReliabilityWarning
 from jaxbayes.core.program import Program
 from jaxbayes.inference import arrays, host, stacks, starts
@@ -94,11 +102,9 @@ def sample_many(
             lane = jaxprs.footprint(jax.make_jaxpr(Job.run)(job, key).jaxpr)
 
             def block(numbers: np.ndarray) -> PureFit:
-                return run_block(
-                    _sample_block, lane, job, key, numbers, *stacks.take(inputs, numbers)
-                )
+                return run_block(_sample_block, lane, job, key, numbers, *take(inputs, numbers))
 
-            return stacks.in_blocks(workers, block, numbers, _width(job, lane, count))
+            return in_blocks(workers, block, numbers, _width(job, lane, count))
 
         fits = _escalate(model, jobs, run, count)
     stacks.warn_of_failures("draws", fits.status)

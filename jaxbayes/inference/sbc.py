@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from jax import Array
 
-from jaxbayes.core.devices import Workers
+from jaxbayes.core.devices import Workers, take
 from jaxbayes.core.errors import InputError, ReliabilityWarning, check_count
 from jaxbayes.core.program import Program
 from jaxbayes.inference import arrays, host, joint, stacks, starts
@@ -130,7 +130,7 @@ class _Run:
         usable = np.flatnonzero(self._usable(truths, datasets))
         if not len(usable):
             return None
-        numbers, truths, datasets = stacks.take((numbers, truths, datasets), usable)
+        numbers, truths, datasets = take((numbers, truths, datasets), usable)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ReliabilityWarning)
             fits = self.fit_fn(model, datasets, seed=int(rng.integers(2**32)))
@@ -162,7 +162,7 @@ class _Run:
         usable = np.isfinite(truths).all(axis=1) & ~np.any(nans, axis=0)
         for number in np.flatnonzero(usable & ~found.passes(model)):
             try:
-                starts.check_start(model.with_data(stacks.take(datasets, number)))
+                starts.check_start(model.with_data(take(datasets, number)))
             except InputError:
                 if not found.indexes_in_bounds[number]:
                     raise

@@ -1,13 +1,12 @@
 """Many data sets, stacked on a leading axis: checking them, and running blocks of them."""
 
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 import jax
 import numpy as np
 
-from jaxbayes.core.devices import Workers
+from jaxbayes.core.devices import Workers, in_blocks, take
 from jaxbayes.core.errors import InputError, ReliabilityWarning
 from jaxbayes.core.program import Program
 from jaxbayes.inference import arrays, starts
@@ -21,11 +20,6 @@ def checked(model: Model, datasets: Any) -> tuple[Model, Any, int]:
     datasets = jax.device_get(arrays.as_data(datasets, "datasets"))
     count = _count(datasets, model)
     return model.with_data(take(datasets, 0)), datasets, count
-
-
-def take(datasets: Any, numbers: Any) -> Any:
-    """One data set, or a stack of some."""
-    return jax.tree.map(lambda leaf: leaf[numbers], datasets)
 
 
 def _count(datasets: Any, model: Model) -> int:
@@ -44,21 +38,6 @@ def _count(datasets: Any, model: Model) -> int:
             f", but got {', '.join(arrays.describe_shapes(datasets, 'datasets')[:8])}."
         )
     return len(leaves[0])
-
-
-def in_blocks(
-    workers: Workers, fn: Callable[[np.ndarray], Any], numbers: np.ndarray, width: int
-) -> Any:
-    """Apply ``fn`` to blocks of ``width`` numbers, the last one padded, and join the results."""
-    padded = np.pad(numbers, (0, -len(numbers) % width), mode="edge")
-
-    def on_host(block: np.ndarray) -> Any:
-        return jax.device_get(fn(block))
-
-    tasks = enumerate(padded.reshape(-1, width))
-    futures = [workers.submit(slot, on_host, block) for slot, block in tasks]
-    blocks = [future.result() for future in futures]
-    return jax.tree.map(lambda *parts: np.concatenate(parts)[: len(numbers)], *blocks)
 
 
 def probe(model: Model, datasets: Any, workers: Workers) -> starts.Probe:

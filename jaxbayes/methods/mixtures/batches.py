@@ -9,7 +9,6 @@ import numpy as np
 from jax import Array
 
 from jaxbayes.core import devices, jaxprs
-from jaxbayes.inference import stacks
 from jaxbayes.methods.mixtures import pure
 from jaxbayes.methods.mixtures.checks import Data
 from jaxbayes.methods.mixtures.fits import Fits
@@ -66,12 +65,12 @@ def run(
     # The samplers fill a core with their own particles and chains.
     width = 1 if on_cpu and fn is not fit else width
     inputs = keys, batch
-    size = jaxprs.footprint(_block.trace(task, *stacks.take(inputs, slice(width))).jaxpr.jaxpr)
+    size = jaxprs.footprint(_block.trace(task, *devices.take(inputs, slice(width))).jaxpr.jaxpr)
 
     def block(numbers: np.ndarray) -> Any:
-        return devices.run_block(_block, size, task, *stacks.take(inputs, numbers))
+        return devices.run_block(_block, size, task, *devices.take(inputs, numbers))
 
-    return stacks.in_blocks(workers, block, np.arange(count), width)
+    return devices.in_blocks(workers, block, np.arange(count), width)
 
 
 def keys_for(seed: int, purpose: int, numbers: Any) -> Any:

@@ -9,8 +9,9 @@ import jax
 import numpy as np
 from jax import Array
 
+from jaxbayes.core.devices import take
 from jaxbayes.core.errors import InputError
-from jaxbayes.inference import stacks, tables
+from jaxbayes.inference import tables
 from jaxbayes.inference.status import Status
 from jaxbayes.methods.mixtures import checks
 from jaxbayes.methods.mixtures.checks import Data
@@ -143,11 +144,11 @@ class Components(tables.Tabular):
         count, most = len(self.data.values), _MAX_ELEMENTS // draws.weights.size
         rows = np.lexsort(self.data.values.T[::-1])
         rows = rows[np.linspace(0, count - 1, min(count, max(most, 64))).astype(int)]
-        some = self.data.values[rows], stacks.take(self.data.censored, rows)
+        some = self.data.values[rows], take(self.data.censored, rows)
         reference = np.asarray(_predict(self.family, self.mixtures, *some)[0][0])
         order = relabel.orders(np.asarray(_predict(self.family, draws, *some)[0]), reference)
         chain, draw = np.indices(draws.weights.shape)[:2]
-        ordered = stacks.take(draws, (chain, draw, order.reshape(chain.shape)))
+        ordered = take(draws, (chain, draw, order.reshape(chain.shape)))
         return replace(self, mixtures=ordered, status=status)
 
     def _quantities(self) -> list[tuple[str, np.ndarray]]:
@@ -166,7 +167,7 @@ class Components(tables.Tabular):
         values, censored = (self.data.values, self.data.censored) if x is None else self._new(x)
         step = max(1, _MAX_ELEMENTS // self.mixtures.location.size)
         for first in range(0, len(values), step):
-            part = stacks.take((values, censored), slice(first, first + step))
+            part = take((values, censored), slice(first, first + step))
             if above:
                 yield part[0], np.asarray(_log_survival(self.family, self.mixtures, part[0]))
             else:

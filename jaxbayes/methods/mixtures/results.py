@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from jaxbayes.core.devices import Workers
+from jaxbayes.core.devices import Workers, take
 from jaxbayes.core.errors import InputError, ReliabilityWarning, check_choice, check_count
-from jaxbayes.inference import stacks, tables
+from jaxbayes.inference import tables
 from jaxbayes.inference.status import Status
 from jaxbayes.methods.mixtures import batches, priors
 from jaxbayes.methods.mixtures.checks import Data
@@ -141,7 +141,7 @@ class Selection(tables.Tabular, _Scored):
     def fit(self, components: int | str | None = None) -> Components:
         """The EM fit for a number of components, or for a criterion's; by default, the first's."""
         count = self._count(components)
-        mixture = stacks.take(self.fits.mixtures, (None, None, count - 1, slice(count)))
+        mixture = take(self.fits.mixtures, (None, None, count - 1, slice(count)))
         return Components(self.data, self.fits.family, mixture)
 
     def sample(
@@ -158,12 +158,12 @@ class Selection(tables.Tabular, _Scored):
         check_count("seed", seed, least=0, most=2**32 - 1)
         count = self._count(components)
         options = {"num_chains": num_chains, "num_draws": num_draws, "num_warmup": num_draws // 5}
-        batch = batches.Batch.of([self.data])._replace(fits=stacks.take(self.fits, None))
+        batch = batches.Batch.of([self.data])._replace(fits=take(self.fits, None))
         with Workers(1) as workers:
             for thin in _THINNING:
                 keys = batches.keys_for(seed, 0, [thin])
                 settings = options | {"num_components": count, "prior": self.prior, "thin": thin}
-                draws = stacks.take(batches.run(workers, batches.draw, keys, batch, **settings), 0)
+                draws = take(batches.run(workers, batches.draw, keys, batch, **settings), 0)
                 if draws.status == Status.OK:
                     break
         result = self.fit(count).with_draws(draws.mixtures, Status(int(draws.status)))
@@ -221,8 +221,8 @@ class Selections(_Scored):
         return (self[number] for number in range(len(self)))
 
     def __getitem__(self, index: int) -> Selection:
-        scores = {name: stacks.take(score, index) for name, score in self._scores.items()}
-        fits = stacks.take(self.fits, index)
+        scores = {name: take(score, index) for name, score in self._scores.items()}
+        fits = take(self.fits, index)
         return Selection(fits, scores, self.prior, self._notes, self.datasets[index])
 
     def __repr__(self) -> str:

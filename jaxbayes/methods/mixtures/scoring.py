@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from jaxbayes.core.devices import Workers
+from jaxbayes.core.devices import Workers, take
 from jaxbayes.core.errors import InputError, check_choice
-from jaxbayes.inference import stacks
 from jaxbayes.methods.mixtures import batches, bayes
 from jaxbayes.methods.mixtures.batches import Batch
 from jaxbayes.methods.mixtures.checks import Data
@@ -69,7 +68,7 @@ def by_rule(name: str, rule: Rule, fits: Fits, datasets: list[Data]) -> Score:
     if rule in RULES.values():
         values = rule(fits, np.zeros(0))
     else:
-        pairs = ((stacks.take(fits, i), data.as_given) for i, data in enumerate(datasets))
+        pairs = ((take(fits, i), data.as_given) for i, data in enumerate(datasets))
         values = np.array([_custom(name, rule, *pair) for pair in pairs])
     return Score(values, np.zeros(values.shape), np.zeros(values.shape, int))
 
@@ -85,7 +84,7 @@ def simulated(
     """An evidence for each data set and G, from as many runs as it needs."""
 
     def run(number: int, chosen: np.ndarray) -> Any:
-        keys, part = batches.keys_for(seed, 1 + number, chosen), stacks.take(batch, chosen)
+        keys, part = batches.keys_for(seed, 1 + number, chosen), take(batch, chosen)
         return batches.run(workers, fn, keys, part, num_particles=num_particles, **options)
 
     pending = np.arange(len(batch.lengths))
@@ -95,7 +94,7 @@ def simulated(
         is_flagged = of_evidence(found).status[pending].any(axis=1)
         if not is_flagged.any():
             break
-        pending, runs = pending[is_flagged], stacks.take(runs, is_flagged)
+        pending, runs = pending[is_flagged], take(runs, is_flagged)
         runs += [run(number, pending) for number in range(len(runs), total)]
         for whole, pooled in zip(found, jax.jit(bayes.pool)(runs), strict=True):
             whole[pending] = pooled

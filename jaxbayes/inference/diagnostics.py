@@ -4,11 +4,12 @@ The formulas are BlackJAX's. The ranks are computed here, because its sorts woul
 cost more on a CPU than the sampling that they check.
 """
 
+import importlib
+from types import ModuleType
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from blackjax.diagnostics import effective_sample_size, potential_scale_reduction
 from jax import Array, lax
 
 from jaxbayes_kernels import special
@@ -36,7 +37,7 @@ def diagnose(draws: Array) -> Diagnostics:
 @jax.jit
 def ess_of_mean(draws: Array) -> Array:
     """The effective sample size behind the mean of draws of shape ``(chain, draw, ...)``."""
-    return effective_sample_size(split(draws)).reshape(draws.shape[2:])
+    return _formulas().effective_sample_size(split(draws)).reshape(draws.shape[2:])
 
 
 def variance_of_mean(draws: Array) -> Array:
@@ -56,6 +57,13 @@ def split(draws: Array) -> Array:
     return jnp.concatenate([draws[:, :half], draws[:, -half:]])
 
 
+def _formulas() -> ModuleType:
+    """BlackJAX takes half a second to import, which a command that draws nothing is spared."""
+    # The caller is being traced, and arrays made on import must not join the trace.
+    with jax.core.eval_context():
+        return importlib.import_module("blackjax.diagnostics")
+
+
 def _diagnose_one(draws: Array) -> Diagnostics:
     halves = split(draws)
     values = halves.ravel()
@@ -68,8 +76,10 @@ def _diagnose_one(draws: Array) -> Diagnostics:
     def stacked(*series: Array) -> Array:
         return jnp.stack(series).astype(values.dtype).reshape(-1, *halves.shape)
 
-    rhat = potential_scale_reduction(stacked(scores, folded), chain_axis=1, sample_axis=2)
-    ess = effective_sample_size(stacked(scores, *below), chain_axis=1, sample_axis=2)
+    rhat = _formulas().potential_scale_reduction(
+        stacked(scores, folded), chain_axis=1, sample_axis=2
+    )
+    ess = _formulas().effective_sample_size(stacked(scores, *below), chain_axis=1, sample_axis=2)
     # The diagonal of a correlation matrix is constant up to rounding.
     rounding = 64 * jnp.finfo(values.dtype).eps * jnp.abs(median)
     varies = ordered[-1] - ordered[0] > rounding

@@ -65,7 +65,10 @@ def run(
     # The samplers fill a core with their own particles and chains.
     width = 1 if on_cpu and fn is not fit else width
     inputs = keys, batch
-    size = jaxprs.footprint(_block.trace(task, *devices.take(inputs, slice(width))).jaxpr.jaxpr)
+    # On a worker's device, so that its call reuses this trace.
+    with jax.default_device(workers.device(0)):
+        traced = _block.trace(task, *devices.take(inputs, slice(width)))
+    size = jaxprs.footprint(traced.jaxpr.jaxpr)
 
     def block(numbers: np.ndarray) -> Any:
         return devices.run_block(_block, size, task, *devices.take(inputs, numbers))

@@ -78,12 +78,12 @@ class NormalInverseWishart:
     dof
         The default is the least whole number that gives ``cov`` a mean, which is then ``scatter``.
     scatter
-        In the data's units, squared: a number, a diagonal or a matrix. The default is a quarter of
-        each column's variance.
+        In the data's units, squared: a number, a diagonal or a matrix. The default is the
+        diagonal of the data's variances.
     """
 
     mean: Any = None
-    kappa: float = 0.1
+    kappa: float = 0.01
     dof: float | None = None
     scatter: Any = None
     concentration: float = 1.0
@@ -113,7 +113,7 @@ class NormalInverseWishart:
         dof = block + 2.0 if self.dof is None else self.dof
         if dof <= block - 1:
             raise InputError(f"The prior's dof must exceed {block - 1} to be proper, not {dof}.")
-        mean, scatter = jnp.zeros(size), jnp.eye(size) / 4
+        mean, scatter = jnp.zeros(size), jnp.eye(size)
         if self.mean is not None:
             mean = (jnp.array(self.mean) - sample.centre) / sample.spread
         if self.scatter is not None:

@@ -55,14 +55,18 @@ class Law(Protocol):
 
 def choose(key: Array, log_joint: Array) -> tuple[Array, Array]:
     """Draw a slot from ``(K, ...)``. Returns a mask of that shape, and the log of the total."""
+    log_joint = _stored(log_joint)
     largest = functools.reduce(jnp.maximum, jnp.unstack(log_joint))
     sums = list(itertools.accumulate(jnp.unstack(special.exp_nonpositive(log_joint - largest))))
     level = random.uniform(key, largest.shape, largest.dtype) * sums[-1]
     index = sum((partial < level).astype(largest.dtype) for partial in sums)
-    # This divides by one. XLA stores a quotient, but would repeat the above for every reader.
-    index /= jnp.minimum(sums[-1], 1)
     slots = lax.broadcasted_iota(largest.dtype, log_joint.shape, 0)
-    return slots == index, largest + special.log_positive(sums[-1])
+    return slots == _stored(index), largest + special.log_positive(sums[-1])
+
+
+def _stored(values: Array) -> Array:
+    """Divide by one. XLA stores a quotient, but repeats anything cheaper for each reader."""
+    return values / jnp.minimum(1 + jnp.abs(values), 1)
 
 
 def allocate(

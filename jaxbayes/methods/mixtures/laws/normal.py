@@ -18,7 +18,7 @@ from jaxbayes_kernels import linear, special
 class Tally(NamedTuple):
     """Each slot's rows: their number, their mean, and their scatter about it."""
 
-    count: Array
+    count: Array  # type: ignore[assignment]
     mean: Array
     scatter: Array
 

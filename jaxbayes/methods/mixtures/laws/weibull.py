@@ -26,7 +26,7 @@ _LOCATION_STEPS = 4
 class Exposure(NamedTuple):
     """Sums over each slot's rows, which give its likelihood at any location for two shapes."""
 
-    count: Array
+    count: Array  # type: ignore[assignment]
     events: Array
     offset: Array
     """Of the uncensored values, less the location."""
@@ -63,7 +63,8 @@ class Weibull:
         assert components.trial is not None
         centred = jnp.where(chosen, row.values - components.location, 0)
         count = chosen.astype(centred.dtype)
-        hazards = (count * jnp.exp(_standard(x, centred)) for x in components[2:])
+        shapes = (components.root, components.trial)
+        hazards = (count * jnp.exp(_standard(x, centred)) for x in shapes)
         return Exposure(count, count * _observed(row), centred[0, 0] * _observed(row), *hazards)
 
     def summarise(self, components: Components, sums: Exposure) -> Exposure:

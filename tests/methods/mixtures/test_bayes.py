@@ -130,10 +130,7 @@ def test_conjugate_evidence_matches_enumeration(covariance, is_guided):
     )
     sample = prepare(TABLE, family)
     fits = fits_of(sample) if is_guided else None
-    keys = jax.random.split(KEY, 6 if is_guided else 1)
-    result = bayes.pool(
-        [bayes.integrate(k, sample, family, prior, 3, fits=fits, num_particles=4096) for k in keys]
-    )
+    result = bayes.integrate(KEY, sample, family, prior, 3, fits=fits, num_particles=4096)
     terms = (
         exact.conjugate_terms(TABLE, covariance, [mean] * g, 0.3, 3.5, [scatter] * g, 0.7)
         for g in SIZES

@@ -59,8 +59,10 @@ def candidates(law: Wishart, points: Points, fits: Mixture) -> tuple[Tally, Arra
         seen = Tally(count[:, None], lanes.vectors(family, mean.T[..., None]), scatter)
         of_weights = (special.gammaln(count + alpha) - special.gammaln(alpha)).sum()
         bound = law.log_marginal(seen)[0] + of_weights - xlogy(shares, shares).sum()
-        # Enough to fix a covariance's shape, and no more than the component has.
-        share = jnp.minimum(1, (8 + 3 * len(scatter)) / seen.count)
+        # Enough to fix a covariance's shape, and no more than the component has. Few rows leave
+        # many allocations plausible, which a firm guide would hide until too late.
+        enough = 8 + 3 * len(scatter)
+        share = jnp.minimum(jnp.minimum(1, count.sum() / (10 * enough)), enough / seen.count)
         is_sound = jnp.isfinite(bound)
         imaginary = jax.tree.map(lambda x: jnp.where(is_sound, x, 0), _scaled(seen, share))
         return imaginary, jnp.where(is_sound, bound, -jnp.inf)

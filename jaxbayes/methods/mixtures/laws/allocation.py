@@ -59,7 +59,7 @@ def choose(key: Array, log_joint: Array) -> tuple[Array, Array]:
     largest = functools.reduce(jnp.maximum, jnp.unstack(log_joint))
     sums = list(itertools.accumulate(jnp.unstack(special.exp_nonpositive(log_joint - largest))))
     level = random.uniform(key, largest.shape, largest.dtype) * sums[-1]
-    index = sum((partial < level).astype(largest.dtype) for partial in sums)
+    index = functools.reduce(jnp.add, [(partial < level).astype(level.dtype) for partial in sums])
     slots = lax.broadcasted_iota(largest.dtype, log_joint.shape, 0)
     return slots == _stored(index), largest + special.log_positive(sums[-1])
 

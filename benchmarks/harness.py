@@ -1,13 +1,15 @@
 """Timing one side of a benchmark in a fresh process, so that first calls and memory are its own."""
 
+import os
 import resource
 import shutil
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -84,6 +86,17 @@ def _measure(repeats: int, build_fn: Callable[..., Case], *arguments: Any) -> Ti
         results.append(jax.block_until_ready(run_fn(repeat)))
         seconds.append(time.perf_counter() - start)
     return Timing(seconds[0], statistics.median(seconds[1:]), peak_megabytes(), quality_fn(results))
+
+
+@contextmanager
+def on_cores(count: int) -> Iterator[None]:
+    """Keep the processes that start meanwhile to this many cores."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def peak_megabytes() -> float:

@@ -4,7 +4,6 @@ Quality is the least effective sample size among three quantities that no relabe
 summed over the data sets. Our time includes the diagnostics and each draw's log-likelihood.
 """
 
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from scipy import stats
 
-from benchmarks.harness import Case, Row, Timing, measure
+from benchmarks.harness import Case, Row, Timing, measure, on_cores, run_in_r
 from jaxbayes.core.devices import jit_block
 from jaxbayes.inference.diagnostics import diagnose
 from jaxbayes.methods.mixtures import bayes, priors
@@ -67,14 +66,16 @@ def in_r(peer: str, size: int) -> Timing:
         data, draws = Path(folder, "data"), Path(folder, "draws")
         np.savetxt(data, datasets())
         settings = (size, NUM_WARMUP, NUM_SWEEPS, NUM_CHAINS, KAPPA, DOF, SCATTER)
-        command = ["Rscript", Path(__file__).with_suffix(".R"), peer, data, draws, *settings]
-        done = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, check=True)
+        seconds, megabytes = run_in_r(
+            Path(__file__).with_suffix(".R"), peer, data, draws, *settings
+        )
         values = np.fromfile(draws).reshape(len(DESIGNS), NUM_CHAINS, NUM_SWEEPS, 3 * size)
-    seconds, megabytes = map(float, done.stdout.split()[-2:])
     return Timing(seconds, seconds, megabytes, effective_draws(*np.split(values, 3, axis=-1)))
 
 
 def rows() -> Iterator[Row]:
     for size in (2, 4):
         peers = {f"R, {peer}": in_r(peer, size) for peer in ("bayesm", "JAGS")}
-        yield Row("S6", f"Mixture Gibbs sampling, G = {size}", 3, measure(3, build, size), peers)
+        with on_cores(1):
+            ours = measure(3, build, size)
+        yield Row("S6", f"Mixture Gibbs sampling, G = {size}", 3, ours, peers)

@@ -11,7 +11,7 @@ import jax
 import numpy as np
 
 import jaxbayes as jb
-from benchmarks.harness import Case, Row, Timing, measure
+from benchmarks.harness import Case, Row, Timing, measure, on_cores
 
 STUDIES = Path(__file__).with_name("studies")
 ROUNDS = 5
@@ -79,12 +79,8 @@ def by_hand(name: str, n: int, cells: int, replications: int) -> Case:
 
 def timed(job: tuple[Any, ...], cores: int) -> Timing:
     """Start-up aside, on this many cores."""
-    allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, sorted(allowed)[:cores])
-    try:
+    with on_cores(cores):
         timing = measure(1, ours, *job)
-    finally:
-        os.sched_setaffinity(0, allowed)
     return timing._replace(warm_seconds=timing.quality, quality=1)
 
 

@@ -45,6 +45,9 @@ def mixture(
     regularised: Annotated[
         bool, typer.Option("--regularised", help="Fit under a weak prior.")
     ] = False,
+    num_particles: Annotated[
+        int | None, typer.Option(help="For dic, uip and posterior. More give smaller errors.")
+    ] = None,
     components: Annotated[
         int | None, typer.Option(help="The size to describe. Default: the first criterion's.")
     ] = None,
@@ -93,9 +96,13 @@ def mixture(
             covariance=covariance.lower(),
             censored=chosen.frame[flags[0]] != bool(event) if flags else None,
             regularised=regularised,
+            num_particles=num_particles,
             seed=seed,
+            progress=lambda step: output.say(f"{step}..."),
         )
         draws = "posterior" in found.scores if intervals is None else intervals
+        if draws:
+            output.say("Drawing the components' posterior...")
         best = found.sample(components, seed=seed) if draws else found.fit(components)
     predictions = _predictions(best, new.frame) if new else None
     if as_json:
@@ -147,7 +154,7 @@ def _document(
         "parameters": output.records(best.summary().reset_index()),
         "reliable": found.reliable and best.reliable,
         "warnings": [*found.warnings, *best.warnings],
-        "notes": [*notes, *found.notes],
+        "notes": [*notes, *found.notes, *best.notes],
     }
     return document | ({} if predictions is None else {"predictions": output.records(predictions)})
 

@@ -80,8 +80,9 @@ class Workers:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        self._pool.shutdown(cancel_futures=True)
+    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+        # An interrupt does not wait for compiled code, which may run for minutes.
+        self._pool.shutdown(wait=isinstance(error, Exception | None), cancel_futures=True)
 
     def submit(self, slot: int, fn: Callable[..., Any], *args: Any) -> Future[Any]:
         """Run ``fn`` to completion. Tasks with the same ``slot`` use the same device."""

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 
 from jaxbayes.core.errors import InputError, check_count
@@ -13,6 +14,9 @@ DEFAULT_COMPONENTS = 7
 MAX_COLUMNS = 200
 # The least share of a column's variance that the other columns must leave unexplained.
 _LEAST_OWN_VARIANCE = 1e-10
+# The bulk of a column must span this power of the machine epsilon, times the column's extent.
+_LEAST_SPAN_POWER = 0.68
+_FEW_VALUES = 15
 
 
 class Data(NamedTuple):
@@ -24,6 +28,7 @@ class Data(NamedTuple):
     names: tuple[str, ...]
     is_named: bool
     """Whether the names are the user's, so that new data can be matched by them."""
+    notes: tuple[str, ...]
 
     @property
     def as_given(self) -> np.ndarray:
@@ -52,20 +57,20 @@ def checked(y: Any, censored: Any, family: Family, what: str = "y") -> Data:
         raise InputError(
             f"{len(seen)} of the {count} rows are uncensored, which is too few to fit."
         )
-    low, high = seen.min(axis=0), seen.max(axis=0)
-    for column in np.flatnonzero(high - low <= 4 * np.spacing(np.abs(high))):
-        raise InputError(
-            f"{names[column]} is constant: every {'' if flags is None else 'uncensored '}value is "
-            f"{high[column]:g}. A mixture needs values that vary."
-        )
+    notes = [
+        _checked_column(*pair, family, flags is not None)
+        for pair in zip(seen.T, names, strict=True)
+    ]
     if size > 1 and family.covariance in ("full", "tied"):
-        _check_rank((values - values[0]) / (high - low), names)
-    return Data(values, flags, names, hasattr(y, "columns") or names[0] == getattr(y, "name", None))
+        _check_rank((values - values[0]) / np.ptp(values, axis=0), names)
+    is_named = hasattr(y, "columns") or names[0] == getattr(y, "name", None)
+    return Data(values, flags, names, is_named, tuple(filter(None, notes)))
 
 
 def as_rows(y: Any, what: str) -> np.ndarray:
     """Finite floats of shape ``(n, d)``."""
-    values = np.asarray(arrays.widened(y, what), float)
+    with jax.enable_x64(True):
+        values = np.asarray(arrays.widened(y, what), float)
     if values.ndim not in (1, 2):
         raise InputError(f"{what} must have shape (n,) or (n, d), not {values.shape}.")
     if len(infinite := np.argwhere(np.isinf(values))):
@@ -91,6 +96,40 @@ def num_components(wanted: int | None, data: Data, family: Family, what: str = "
             f"{advice}{', or use a simpler covariance' if each > 2 else ''}."
         )
     return wanted
+
+
+def _checked_column(values: np.ndarray, name: str, family: Family, is_censored: bool) -> str:
+    """Refuse a column that the arithmetic cannot resolve, and remark on one that has heaps."""
+    levels, counts = np.unique(values, return_counts=True)
+    if levels[-1] - levels[0] <= 4 * np.spacing(abs(levels[-1])):
+        raise InputError(
+            f"{name} is constant: every {'uncensored ' * is_censored}value is {levels[-1]:g}. "
+            "A mixture needs values that vary."
+        )
+    scaled = np.log(levels) if family.name == "weibull" else levels
+    steps, extent = np.diff(scaled), scaled[-1] - scaled[0]
+    # Steps of a few units in the last place are ties.
+    steps = steps[steps > 4 * np.spacing(abs(scaled[1:]))]
+    precision = np.finfo(jax.dtypes.canonicalize_dtype(float))
+    span = len(steps) * np.median(steps) if len(steps) else 0
+    extreme = levels[np.argmax(abs(scaled - np.median(scaled)))]
+    if len(levels) > len(values) / 2 and span < precision.eps**_LEAST_SPAN_POWER * extent:
+        raise InputError(
+            f"{name} has a value of {extreme:g}, too far from the rest to be fitted beside them in "
+            f"{precision.dtype}. If it is a code for missing data, drop those rows."
+        )
+    size = abs(levels).max()
+    if precision.bits < 64 and not (1e-30 < size < 1e30 and np.ptp(levels) > 1e-3 * size):
+        raise InputError(f"{name} is too large or varies too little for float32. Standardise it.")
+    second, most = np.partition(counts, -2)[-2:]
+    if most > max(3 * second, 0.05 * len(values), 5):
+        return (
+            f"{100 * most / len(values):.0f} % of {name} is exactly {levels[counts.argmax()]:g}. "
+            "No continuous component describes such a heap well: consider fitting the other rows."
+        )
+    if len(levels) <= min(_FEW_VALUES, len(values) / 4):
+        return f"{name} has only {len(levels)} distinct values, so components may mimic its shape."
+    return ""
 
 
 def _names(y: Any, size: int, what: str) -> tuple[str, ...]:

@@ -60,6 +60,18 @@ class Components(tables.Tabular):
         return () if self.reliable else (text,)
 
     @property
+    def notes(self) -> tuple[str, ...]:
+        """What else a reader should know."""
+        if self.data.censored is None:
+            return ()
+        events = self.memberships()[~self.data.censored].sum(axis=0)
+        return tuple(
+            f"Component {index + 1} holds almost no observed event, as if it never failed. The "
+            "data give its weight, and not its shape or scale."
+            for index in np.flatnonzero(events < 2)
+        )
+
+    @property
     def draws(self) -> dict[str, np.ndarray]:
         """Each of the `parameters`, with leading axes ``(chain, draw)``."""
         from scipy.special import gamma
@@ -207,7 +219,7 @@ class Components(tables.Tabular):
 
     def _remarks(self) -> tuple[str, ...]:
         kind = "Posterior medians, Monte Carlo errors and 95 % intervals."
-        return (kind if self.has_draws else "Estimates by EM.", *self.warnings)
+        return (kind if self.has_draws else "Estimates by EM.", *self.notes, *self.warnings)
 
 
 def _tails(level: float) -> list[float]:

@@ -12,7 +12,7 @@ from jaxbayes_kernels import linear
 class Moments(NamedTuple):
     """What each of ``K`` slots holds of the data."""
 
-    count: Array
+    num_rows: Array
     """``(K,)``"""
     mean: Array
     """``(K, d)``"""
@@ -65,10 +65,10 @@ def from_sums(family: Family, powers: tuple[Array, ...], near: Array) -> Moments
 
 def updated(family: Family, prior: Conjugate, seen: Moments) -> Conjugate:
     """Each slot's posterior, taken alone."""
-    kappa, shift = prior.kappa + seen.count, seen.mean - prior.mean
-    between = (prior.kappa * seen.count / kappa)[:, None, None] * outer(family, shift)
-    mean = prior.mean + (seen.count / kappa)[:, None] * shift
-    return Conjugate(mean, kappa, prior.dof + seen.count, prior.scatter + seen.scatter + between)
+    kappa, shift = prior.kappa + seen.num_rows, seen.mean - prior.mean
+    between = (prior.kappa * seen.num_rows / kappa)[:, None, None] * outer(family, shift)
+    mean = prior.mean + (seen.num_rows / kappa)[:, None] * shift
+    return Conjugate(mean, kappa, prior.dof + seen.num_rows, prior.scatter + seen.scatter + between)
 
 
 def outer(family: Family, vectors: Array) -> Array:

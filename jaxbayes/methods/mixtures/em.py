@@ -1,8 +1,9 @@
 """EM with momentum, which climbs from one start to the nearest maximum without spikes.
 
-The likelihood has no upper bound: a component can shrink onto one value. So a narrow component
-that holds few distinct values has *collapsed*. It is given an ordinary spread, and keeps it. That
-spread depends on the data alone, so that no fit can gain by making it smaller.
+The likelihood has no upper bound: a component can shrink onto one value. So a component that is
+narrow in a column, and holds few distinct values there, has *collapsed*. From then on it keeps at
+least an ordinary spread in that column. That spread depends on the data alone, so that no fit can
+gain by making it smaller.
 """
 
 from functools import partial
@@ -19,12 +20,11 @@ from jaxbayes.methods.mixtures.families import Family, Mixture, Points
 from jaxbayes.methods.mixtures.sample import Sample
 from jaxbayes_kernels import linear
 
-# A component with this many distinct values in a column, and rows for each column, may
-# be as narrow as they are.
+# A component that holds this many distinct values may be as narrow as they are.
 _ENOUGH_VALUES = 5
-# It is then stopped only by rounding: its sd in standard units, and given the other columns, its
-# sd over its marginal one, must exceed these powers of the machine epsilon.
-_LEAST_SD_POWER, _LEAST_SHARE_POWER = 0.75, 0.375
+# It is then stopped only by rounding: its variance in standard units, and the share of it that the
+# other columns leave unexplained, must exceed these powers of the machine epsilon.
+_LEAST_VARIANCE_POWER, _LEAST_SHARE_POWER = 1.6, 0.8
 
 
 class Limits(NamedTuple):
@@ -33,21 +33,28 @@ class Limits(NamedTuple):
     least_sd: Array
     """``(d,)``: for a component of few values, given the other columns."""
     wide_sd: Array
-    """``(d,)``: what is added to a collapsed component."""
+    """``(d,)``: for a collapsed component, likewise."""
     tolerance: Array | float
     """Stop once a step gains less log-likelihood than this."""
     max_steps: Array | int
     accelerated: Array | bool = True
 
     @classmethod
-    def of(cls, sample: Sample, tolerance: Array | float, max_steps: Array | int) -> "Limits":
+    def of(
+        cls, sample: Sample, family: Family, tolerance: Array | float, max_steps: Array | int
+    ) -> "Limits":
         """The limits for a sample. None of them touches a fit of one component."""
-        factor = linear.cholesky(sample.covariance)
-        whole = jnp.nan_to_num(_conditional_sds(factor), nan=jnp.inf)
+        covariance = sample.covariance * conjugate.outer(family, jnp.ones((1, len(sample.gap))))[0]
+        whole = jnp.sqrt(_conditional_variances(covariance))
+        # Summed over a grid, a normal density exceeds 1 by 2 exp(-2 (pi sd / gap)^2). At this sd,
+        # all the rows together gain less than a half from that.
+        on_grid = sample.gap * jnp.sqrt(jnp.log(4 * sample.num_rows) / 2) / jnp.pi
         # The gaps add up to three to six sds of a normal sample, wherever its outliers lie.
-        wide_sd = sample.gap * jnp.maximum(sample.rarity.sum(axis=1) / 6, 1)
-        least_sd = jnp.minimum(jnp.maximum(sample.gap / 2, wide_sd / 8), whole / 2)
-        return cls(least_sd, wide_sd, tolerance, max_steps)
+        ordinary = sample.gap * sample.num_distinct / 6
+        least_sd = jnp.minimum(jnp.maximum(on_grid, ordinary / 8), 0.9 * whole)
+        return cls(
+            least_sd, jnp.minimum(jnp.maximum(on_grid, ordinary), whole), tolerance, max_steps
+        )
 
 
 class Climb(NamedTuple):
@@ -57,13 +64,14 @@ class Climb(NamedTuple):
     objective: Array
     """The log-likelihood there, plus any log prior."""
     collapsed: Array
-    """``(K,)``: the components whose covariance is held fixed."""
+    """``(K, d)``: where a component is held wider than its rows."""
     converged: Array
     steps: Array
 
     @classmethod
-    def at(cls, mixture: Mixture, collapsed: Array) -> "Climb":
+    def at(cls, mixture: Mixture, collapsed: Array | None = None) -> "Climb":
         """A start, which has not been evaluated."""
+        collapsed = jnp.zeros(mixture.location.shape, bool) if collapsed is None else collapsed
         nothing = jnp.full((), -jnp.inf, mixture.weights.dtype)
         return cls(mixture, nothing, collapsed, jnp.asarray(False), jnp.zeros((), int))
 
@@ -103,7 +111,7 @@ def climb(
         new, held = maximise(family, seen, variety, trial, best.collapsed, limits, prior)
         gain = objective - best.objective
         accepted = (gain >= 0) | (run == 0)
-        steady = (held == best.collapsed).all()
+        steady = (held <= best.collapsed).all()
         converged = steady & ~(gain >= limits.tolerance) & accepted
         # A collapse loses likelihood, so the next point is compared with nothing.
         found = Climb(trial, jnp.where(steady, objective, -jnp.inf), held, converged, best.steps)
@@ -117,7 +125,7 @@ def climb(
         is_due = (state.best.steps < limits.max_steps) | (state.best.objective == -jnp.inf)
         return ~state.best.converged & is_due & (state.best.steps < limits.max_steps + len(used))
 
-    start = Climb.at(mixture, jnp.zeros_like(used) if collapsed is None else collapsed)
+    start = Climb.at(mixture, collapsed)
     return lax.while_loop(unfinished, step, _State(start, mixture, mixture, jnp.zeros(()))).best
 
 
@@ -126,34 +134,40 @@ def maximise(
     seen: Moments,
     variety: Array | float,
     old: Mixture,
-    collapsed: Array,
+    collapsed: Array | bool,
     limits: Limits,
     prior: Conjugate | None = None,
 ) -> tuple[Mixture, Array]:
     """The mixture with these moments, and which of its components have collapsed.
 
-    ``variety (K, d)`` is the number of distinct values that each holds.
+    ``variety (K, d)`` is the effective number of distinct values that each holds.
     """
-    used, precision = old.weights != 0, jnp.finfo(seen.count.dtype)
+    used, precision = old.weights != 0, jnp.finfo(seen.num_rows.dtype)
     divisor, location, scatter = conjugate.most_likely(family, seen, prior, used)
     covariance = scatter / jnp.maximum(divisor, precision.tiny)[:, None, None]
-    scale, marginal = linear.cholesky(covariance), jnp.sqrt(linear.diagonal(covariance))
-    least = jnp.maximum(
-        precision.eps**_LEAST_SD_POWER, precision.eps**_LEAST_SHARE_POWER * marginal
-    )
-    held = jnp.minimum(variety, seen.count[:, None] / location.shape[1])
+    rounding = precision.eps**_LEAST_SHARE_POWER * linear.diagonal(covariance)
+    rounding += precision.eps**_LEAST_VARIANCE_POWER
+    identity = jnp.eye(location.shape[1])
+    variances = _conditional_variances(covariance + rounding[:, :, None] * identity)
+    # Each further column takes rows to estimate its regression on the others.
+    held = jnp.minimum(variety, seen.num_rows[:, None] - 2 * (len(identity) - 1))
     # A shared covariance is as small as it is for want of values in any component.
     held = held.max(axis=0) if family.covariance == "tied" else held
-    least = jnp.maximum(least, jnp.where(held < _ENOUGH_VALUES, limits.least_sd, 0))
-    healthy = (_conditional_sds(scale) >= least).all(axis=-1)
-    added = jnp.max(limits.wide_sd) if family.covariance == "spherical" else limits.wide_sd
-    wide = linear.cholesky(covariance + added**2 * jnp.eye(location.shape[1]))
-    scale = jnp.where(healthy[:, None, None], scale, wide)
-    scale = jnp.where((collapsed | ~used)[:, None, None], old.scale, scale)
-    weights = jnp.where(used, jnp.maximum(seen.count / seen.count.sum(), precision.eps), 0)
-    return Mixture(weights, location, scale), collapsed | (used & ~healthy)
+    least = jnp.maximum(4 * rounding, jnp.where(held < _ENOUGH_VALUES, limits.least_sd**2, 0))
+    is_narrow, wide = variances < least, jnp.maximum(limits.wide_sd**2, least)
+    if family.covariance == "spherical":
+        is_narrow, wide = is_narrow.all(axis=1, keepdims=True), wide.max(axis=1, keepdims=True)
+    collapsed = (collapsed | is_narrow) & (variances < wide) & used[:, None]
+    added = jnp.where(collapsed, wide - variances, 0)
+    scale = linear.cholesky(covariance + added[:, :, None] * identity)
+    scale = jnp.where(used[:, None, None], scale, old.scale)
+    weights = jnp.where(used, jnp.maximum(seen.num_rows / seen.num_rows.sum(), precision.eps), 0)
+    return Mixture(weights, location, scale), collapsed
 
 
-def _conditional_sds(scale: Array) -> Array:
-    """Each column's sd given the others."""
-    return lax.rsqrt(linear.total(linear.invert_lower(scale) ** 2, axis=-2))
+def _conditional_variances(covariance: Array) -> Array:
+    """Each column's variance given the others, or zero if the matrix is singular."""
+    if covariance.shape[-1] == 1:
+        return jnp.maximum(covariance[..., 0], 0)
+    precisions = linear.total(linear.invert_lower(linear.cholesky(covariance)) ** 2, axis=-2)
+    return jnp.where(precisions > 0, 1 / precisions, 0)

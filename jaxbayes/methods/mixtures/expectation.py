@@ -20,7 +20,9 @@ _LEAST_CHUNK = 512
 def expect(
     family: Family, points: Points, mixture: Mixture, num_used: Array | None = None
 ) -> tuple[Array, Moments, Array]:
-    """The log-likelihood, the moments, and each slot's share ``(K, d)`` of the distinct values.
+    """The log-likelihood, the moments, and how many distinct values ``(K, d)`` each slot holds.
+
+    That number is the slot's rows over their mean number of copies, so a heap counts as about one.
 
     Given ``num_used``, most unused slots are skipped. It must not vary under ``vmap``.
     """
@@ -35,7 +37,9 @@ def expect(
     # Each size costs a compilation.
     sizes = [slots] if num_used is None else sorted({-(-slots * k // 3) for k in (1, 2, 3)})
     index = 0 if num_used is None else sum(num_used > size for size in sizes)
-    log_likelihood, (variety, sums) = lax.switch(index, [partial(on_first, size) for size in sizes])
+    log_likelihood, (copies, sums) = lax.switch(index, [partial(on_first, size) for size in sizes])
+    rows = sums[1] if family.name == "weibull" else sums[0]
+    variety = rows[:, None] ** 2 / jnp.maximum(copies, jnp.finfo(copies.dtype).tiny)
     if family.name == "weibull":
         return log_likelihood, _weibull_step(family, mixture, *sums), variety
     return log_likelihood, conjugate.from_sums(family, sums, mixture.location), variety
@@ -62,15 +66,15 @@ def total(fn: Callable[[Points], Any], points: Points, slots: int) -> Any:
 def _sums(family: Family, mixture: Mixture, points: Points) -> tuple[Array, Any]:
     memberships, log_density = normalise(family.log_joint(mixture, points))
     shares, log_likelihood = memberships * points.weights, (log_density * points.weights).sum()
-    variety = shares @ (jnp.ones_like(points.values) if points.rarity is None else points.rarity).T
+    copies = shares @ (jnp.ones_like(points.values) if points.copies is None else points.copies).T
     if family.name == "normal":
         powers = conjugate.sums(family, shares, points.values, mixture.location)
-        return log_likelihood, (variety, powers)
+        return log_likelihood, (copies, powers)
     z = jnp.minimum(family.residuals(mixture, points)[:, 0], MAX_WEIBULL_Z)
     events = shares if points.censored is None else shares * (1 - points.censored)
     hazards = shares * jnp.exp(z)
     terms = shares, events, events * z, hazards, hazards * z, hazards * z * z
-    return log_likelihood, (variety, tuple(term.sum(axis=-1) for term in terms))
+    return log_likelihood, (copies, tuple(term.sum(axis=-1) for term in terms))
 
 
 def _weibull_step(family: Family, mixture: Mixture, count: Array, *sums: Array) -> Moments:

@@ -40,8 +40,8 @@ class Points(NamedTuple):
     """``(n,)``"""
     censored: Array | None = None
     """``(n,)``: 1.0 where the true value is only known to be larger."""
-    rarity: Array | None = None
-    """``(d, n)``: how much of a distinct value each unit of weight is. Only EM reads it."""
+    copies: Array | None = None
+    """``(d, n)``: the weight of the rows that share each value. Only EM reads it."""
 
 
 @jax.tree_util.register_static

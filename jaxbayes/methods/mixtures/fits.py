@@ -43,7 +43,7 @@ class Fits:
             order = jnp.argsort(jnp.where(mixture.weights > 0, mixture.location[:, 0], jnp.inf))
             return totals + sample.log_jacobian, jax.tree.map(lambda x: x[order], both)
 
-        totals, (mixtures, collapsed) = lax.map(finish, (climbs.mixture, climbs.collapsed))
+        totals, (mixtures, collapsed) = lax.map(finish, (climbs.mixture, climbs.collapsed.any(-1)))
         return cls(
             totals[:, 0],
             totals[:, 1],
@@ -51,7 +51,7 @@ class Fits:
             sample.in_units(mixtures),
             collapsed,
             climbs.converged & jnp.isfinite(totals[:, 0]),
-            sample.count,
+            sample.num_rows,
             family,
         )
 

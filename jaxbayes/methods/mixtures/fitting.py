@@ -62,12 +62,13 @@ def fit_sample(
     if search.regularised and family.name != "normal":
         raise InputError("regularised=True is for the normal family.")
     slots, size = jnp.arange(max_components), len(sample.centre)
-    tolerance = 2e-5 * sample.count**0.5 if search.tolerance is None else search.tolerance
-    limits = Limits.of(sample, tolerance, search.max_steps)._replace(accelerated=search.accelerated)
+    tolerance = 2e-5 * sample.num_rows**0.5 if search.tolerance is None else search.tolerance
+    limits = Limits.of(sample, family, tolerance, search.max_steps)
+    limits = limits._replace(accelerated=search.accelerated)
     if search.min_sd is not None:
         limits = limits._replace(least_sd=search.min_sd / sample.spread)
     is_long = len(sample.points.weights) > 2 * _SEARCHED_ROWS
-    whole = sample.points._replace(rarity=sample.rarity)
+    whole = sample.points._replace(copies=sample.copies)
     points = thinned(sample, _SEARCHED_ROWS) if is_long else whole
     num_starts = search.num_starts or (5 if size == 1 else 12)
     identity = jnp.broadcast_to(jnp.eye(size), (max_components, size, size))
@@ -82,7 +83,7 @@ def fit_sample(
         def start(shares: Array) -> Climb:
             seen = conjugate.moments(family, shares, points.values, smaller.mixture.location)
             old = blank._replace(weights=(slots < count) * 1.0)
-            return Climb.at(*em.maximise(family, seen, jnp.inf, old, slots < 0, limits, prior))
+            return Climb.at(*em.maximise(family, seen, jnp.inf, old, False, limits, prior))
 
         own_key = jax.random.fold_in(key, count)
         shares = starts.partitions(own_key, family, points, smaller.mixture, count, num_starts)
@@ -97,7 +98,7 @@ def fit_sample(
             return _either(is_last | (found.objective > best.objective), found, best)
 
         first = jnp.where(searches, 0, num_starts)
-        best = lax.fori_loop(first, num_starts + 1, take_turn, Climb.at(blank, slots < 0))
+        best = lax.fori_loop(first, num_starts + 1, take_turn, Climb.at(blank))
         if is_long:
             best = climb(whole, best.mixture, limits)
         if prior is None:
@@ -105,7 +106,7 @@ def fit_sample(
             best = _either(is_worse, _with_twin(smaller, count), best)
         return best, best
 
-    return lax.scan(add_component, Climb.at(blank, slots < 0), slots + 1)[1]
+    return lax.scan(add_component, Climb.at(blank), slots + 1)[1]
 
 
 def _with_twin(smaller: Climb, count: Array) -> Climb:

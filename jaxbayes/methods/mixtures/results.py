@@ -108,18 +108,25 @@ class Selection(tables.Tabular, _Scored):
     @property
     def notes(self) -> tuple[str, ...]:
         """What else a reader should know."""
-        found, most = list(self._notes), len(self.log_likelihood)
+        found, most = [*self._notes, *self.data.notes], len(self.log_likelihood)
         chosen = np.unique(list(self.selected.values())) - 1
         if len(held := chosen[self.fits.collapsed[chosen].any(axis=1)]):
             found.append(
-                f"For G = {_listed(held)}, a component shrank onto a few values, such as ties or "
-                "an outlier. It was held at an ordinary spread."
+                f"For G = {_listed(held)}, a component shrank onto a few values or rows, such as "
+                "ties or an outlier. It was held at an ordinary spread."
             )
         if len(slow := chosen[~self.fits.converged[chosen]]):
             found.append(f"EM was still climbing for G = {_listed(slow)}. Raise max_steps.")
+        if names := [name for name, score in self._scores.items() if score.untied]:
+            found.append(f"For {', '.join(names)}, tied values were spread over their rounding.")
+        is_large = most > 1 and 2 * self.fits.num_parameters[1] > self.fits.num_rows
+        if is_large and self.fits.family.covariance == "full" and len(self.data.names) > 1:
+            found.append(
+                "Full covariances have many parameters for so few rows: try tied ones too."
+            )
         if most > 1 and (names := [k for k, best in self.selected.items() if best == most]):
             found.append(f"More than {most} components might score better on {', '.join(names)}.")
-        for name, (value, se, _) in self._scores.items() if most > 1 else ():
+        for name, (value, se, *_) in self._scores.items() if most > 1 else ():
             first, second = np.argsort(_filled(value))[:2]
             if value[second] - value[first] < 2 * np.hypot(se[first], se[second]):
                 found.append(
@@ -188,7 +195,7 @@ class Selection(tables.Tabular, _Scored):
     def _as_text(self) -> "pd.DataFrame":
         table = self.summary()[["parameters"]]
         table["log L"] = [f"{value:.2f}" for value in self.log_likelihood]
-        for name, (values, errors, _) in self._scores.items():
+        for name, (values, errors, *_) in self._scores.items():
             pairs = zip(values, errors, strict=True)
             texts = [f"{x:.1f} ± {se:.1f}" if errors.any() else f"{x:.1f}" for x, se in pairs]
             table[name] = [x + " *"[self.selected[name] == G] for G, x in enumerate(texts, 1)]

@@ -9,7 +9,10 @@ from jax import Array, lax
 from jaxbayes.methods.mixtures.families import Family, Mixture, Points
 
 # Standardised values that differ by less than this are one value, rounded in two ways.
-_FUZZ = 1e-12
+_FUZZ = 1e-13
+# Arithmetic on rounded data, such as taking differences, leaves larger errors. In a column with
+# many ties, steps below this are such errors if several others are all this many times as long.
+_NOISE, _NOISE_RATIO, _GRID_STEPS = 1e-4, 300, 4
 
 
 class Sample(NamedTuple):
@@ -19,7 +22,7 @@ class Sample(NamedTuple):
     """
 
     points: Points
-    count: Array
+    num_rows: Array
     """The number of real rows, as a float."""
     centre: Array
     spread: Array
@@ -27,18 +30,23 @@ class Sample(NamedTuple):
     """Add this to a log-likelihood of ``points`` to get that of the data."""
     gap: Array
     """For each column, the median distance between neighbouring distinct values."""
-    rarity: Array
-    """``(d, n)``: one over the number of rows that share each value, or 0 if it is censored."""
+    copies: Array
+    """``(d, n)``: the number of rows that share each value, or 0 if it is censored."""
 
     @property
     def ties(self) -> Array:
         """For each column, the most rows that share a value."""
-        return jnp.round(1 / jnp.where(self.rarity > 0, self.rarity, 1).min(axis=1))
+        return self.copies.max(axis=1)
+
+    @property
+    def num_distinct(self) -> Array:
+        """For each column."""
+        return jnp.where(self.copies > 0, 1 / self.copies, 0).sum(axis=1)
 
     @property
     def covariance(self) -> Array:
         """That of the standardised rows."""
-        return self.points.values @ self.points.values.T / self.count
+        return self.points.values @ self.points.values.T / self.num_rows
 
     def in_units(self, mixture: Mixture) -> Mixture:
         """A mixture of ``points``, with any leading axes, as a mixture of the data."""
@@ -78,9 +86,9 @@ def prepare(
     observed = real if flag is None else real * (1 - flag)
     log_jacobian = family.log_jacobian(jnp.where(real, values, 0), observed)
     log_jacobian -= observed.sum() * jnp.log(spread).sum()
+    standard, gap, copies = _resolved(standard, observed > 0, is_sorted=len(keys) == 1)
     result = Points(standard, real.astype(values.dtype), flag)
-    centre = origin + largest * mean
-    return Sample(result, count, centre, spread, log_jacobian, *_resolution(result))
+    return Sample(result, count, origin + largest * mean, spread, log_jacobian, gap, copies)
 
 
 def thinned(sample: Sample, size: int) -> Points:
@@ -88,32 +96,36 @@ def thinned(sample: Sample, size: int) -> Points:
 
     Half are spaced by their squared distance from the centre, so that outliers are kept.
     """
-    points = sample.points._replace(rarity=sample.rarity)
+    points = sample.points._replace(copies=sample.copies)
     squares = (points.values**2).sum(axis=0)
-    chances = (points.weights / sample.count + squares / squares.sum()) / 2
+    chances = (points.weights / sample.num_rows + squares / squares.sum()) / 2
     rows = jnp.searchsorted(jnp.cumsum(chances), (jnp.arange(size) + 0.5) / size)
     weights = 1 / chances[rows]
     chosen = jax.tree.map(lambda x: x[..., rows], points)
-    weights *= sample.count / weights.sum()
-    # A row that stands for many is still one value, and one that is taken often is one in all.
-    return chosen._replace(weights=weights, rarity=jnp.minimum(sample.rarity[:, rows], 1 / weights))
+    weights *= sample.num_rows / weights.sum()
+    copies = jnp.maximum(sample.copies[:, rows], weights) * (sample.copies[:, rows] > 0)
+    return chosen._replace(weights=weights, copies=copies)
 
 
-def _resolution(points: Points) -> tuple[Array, Array]:
-    """The ``gap`` and the ``rarity``."""
-    used = points.weights * (1 if points.censored is None else 1 - points.censored) > 0
-    values, order = jnp.where(used, points.values, jnp.inf), None
-    if len(values) > 1 or points.censored is not None:
-        order = jnp.argsort(values)
-        values = jnp.take_along_axis(values, order, 1)
-    steps, index = jnp.diff(values), jnp.arange(len(used))
-    distinct = (steps > _FUZZ) & (steps < jnp.inf)
+def _resolved(values: Array, used: Array, is_sorted: bool) -> tuple[Array, Array, Array]:
+    """The values with near ties made exact, the ``gap`` and the ``copies``."""
+    ordered, index = jnp.where(used, values, jnp.inf), jnp.arange(len(used))
+    if not is_sorted:
+        order = jnp.argsort(ordered)
+        ordered = jnp.take_along_axis(ordered, order, 1)
+    steps = jnp.diff(ordered)
+    is_long = (steps >= _NOISE) & (steps < jnp.inf)
+    noise = jnp.where(steps < _NOISE, steps, 0).max(axis=1, keepdims=True)
+    is_grid = (is_long.sum(axis=1) >= _GRID_STEPS) & (4 * (steps == 0).sum(axis=1) > used.sum())
+    is_grid &= (~is_long | (steps > _NOISE_RATIO * noise)).all(axis=1)
+    is_tie = steps <= jnp.maximum(_FUZZ, noise * is_grid[:, None])
+    distinct = ~is_tie & (steps < jnp.inf)
     gaps = lax.sort(jnp.where(distinct, steps, jnp.inf), is_stable=False)
     gap = jnp.take_along_axis(gaps, (distinct.sum(axis=1, keepdims=True) - 1) // 2, 1)[:, 0]
-    breaks = jnp.pad(~(steps <= _FUZZ), ((0, 0), (1, 1)), constant_values=True)
+    breaks = jnp.pad(~is_tie, ((0, 0), (1, 1)), constant_values=True)
     first = lax.cummax(jnp.where(breaks[:, :-1], index, 0), axis=1)
     last = lax.cummin(jnp.where(breaks[:, 1:], index, len(used)), axis=1, reverse=True)
-    rarity = 1 / (last - first + 1.0)
-    if order is not None:
-        rarity = jnp.put_along_axis(rarity, order, rarity, axis=1, inplace=False)
-    return gap, rarity * used
+    found = [jnp.take_along_axis(ordered, first, 1), last - first + 1.0]
+    if not is_sorted:
+        found = [jnp.put_along_axis(x, order, x, axis=1, inplace=False) for x in found]
+    return jnp.where(used, found[0], values), gap, found[1] * used

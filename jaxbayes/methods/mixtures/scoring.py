@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from jaxbayes.core.devices import Workers, take
+from jaxbayes.core.devices import take
 from jaxbayes.core.errors import InputError, check_choice
-from jaxbayes.methods.mixtures import batches, bayes
-from jaxbayes.methods.mixtures.batches import Batch
+from jaxbayes.methods.mixtures import bayes
 from jaxbayes.methods.mixtures.checks import Data
 from jaxbayes.methods.mixtures.criteria import RULES
 from jaxbayes.methods.mixtures.families import Family
@@ -21,6 +20,8 @@ UNIT_CRITERIA = ("dic", "uip")
 SIMULATED = (*UNIT_CRITERIA, "posterior")
 # While a data set is flagged, its runs are pooled up to each of these numbers in turn.
 _RUNS = (1, 4, 16)
+# Four times the runs would not bring such an error down to what passes.
+_HOPELESS_SE = 0.6
 # A flagged evidence matters unless it trails the best by this much, and by as many errors again.
 _SAFE_LAG = 5.0
 
@@ -32,6 +33,8 @@ class Score(NamedTuple):
     se: np.ndarray
     status: np.ndarray
     """Zero where a run passed its diagnostics, or is too far behind the best to matter."""
+    untied: np.ndarray
+    """``(data set,)``: whether equal values were spread over their rounding interval."""
 
 
 def named(criteria: Any, family: Family) -> dict[str, Rule | None]:
@@ -70,28 +73,21 @@ def by_rule(name: str, rule: Rule, fits: Fits, datasets: list[Data]) -> Score:
     else:
         pairs = ((take(fits, i), data.as_given) for i, data in enumerate(datasets))
         values = np.array([_custom(name, rule, *pair) for pair in pairs])
-    return Score(values, np.zeros(values.shape), np.zeros(values.shape, int))
+    return Score(
+        values, np.zeros(values.shape), np.zeros(values.shape, int), np.zeros(len(values), bool)
+    )
 
 
-def simulated(
-    workers: Workers,
-    fn: Callable[..., Any],
-    seed: int,
-    batch: Batch,
-    num_particles: int | None,
-    **options: Any,
-) -> Any:
-    """An evidence for each data set and G, from as many runs as it needs."""
-
-    def run(number: int, chosen: np.ndarray) -> Any:
-        keys, part = batches.keys_for(seed, 1 + number, chosen), take(batch, chosen)
-        return batches.run(workers, fn, keys, part, num_particles=num_particles, **options)
-
-    pending = np.arange(len(batch.lengths))
+def pooled(run: Callable[[int, np.ndarray], Any], count: int) -> Any:
+    """An evidence for each data set and G. ``run`` takes its number and some data sets' numbers."""
+    pending = np.arange(count)
     runs = [run(0, pending)]
     found = jax.tree.map(np.copy, runs[0])
     for total in _RUNS[1:]:
         is_flagged = of_evidence(found).status[pending].any(axis=1)
+        if len(runs) > 1:
+            is_hopeless = (of_evidence(found).status > 0) & (found.se > _HOPELESS_SE)
+            is_flagged &= ~is_hopeless[pending].any(axis=1)
         if not is_flagged.any():
             break
         pending, runs = pending[is_flagged], take(runs, is_flagged)
@@ -105,12 +101,13 @@ def of_evidence(found: Any) -> Score:
     """Minus twice the log evidence."""
     best = np.fmax.reduce(found.log_z, axis=1, keepdims=True)
     is_far_behind = found.log_z + _SAFE_LAG * (1 + found.se) < best
-    return Score(-2 * found.log_z, 2 * found.se, np.where(is_far_behind, 0, found.status))
+    status = np.where(is_far_behind, 0, found.status)
+    return Score(-2 * found.log_z, 2 * found.se, status, found.untied)
 
 
 def of_dic(found: Any) -> Score:
     """DIC, from the run that gave the unit-information evidence."""
-    return Score(found.dic, found.dic_se, of_evidence(found).status)
+    return of_evidence(found)._replace(value=found.dic, se=found.dic_se)
 
 
 def _custom(name: str, rule: Rule, fits: Fits, y: np.ndarray) -> np.ndarray:

@@ -1,12 +1,13 @@
 """Choosing the number of components, for one data set or many."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from jaxbayes.core.devices import Workers
+from jaxbayes.core.devices import Workers, take
 from jaxbayes.core.errors import InputError, ReliabilityWarning, check_count
 from jaxbayes.core.program import is_traced
 from jaxbayes.methods.mixtures import batches, checks, priors, scoring
@@ -38,6 +39,7 @@ def select(
     accelerated: bool = True,
     num_particles: int | None = None,
     seed: int = 0,
+    progress: Callable[[str], None] | None = None,
 ) -> Selection:
     """Fit mixtures of 1 to ``max_components`` components, and score each. Lower scores are better.
 
@@ -71,6 +73,8 @@ def select(
         False gives plain EM, which stops sooner at the same tolerance.
     num_particles
         For the simulated criteria. Their errors fall as its square root.
+    progress
+        Called with the name of each slow step as it begins.
     """
     _refuse_tracing(y)
     kind = Family(family, covariance)
@@ -89,7 +93,7 @@ def select(
     if max_components is None and most < checks.DEFAULT_COMPONENTS:
         notes.append(f"There are too few rows for more than {most} components.")
     search = Search(num_starts, tolerance, max_steps, regularised, min_sd, accelerated).checked()
-    request = _Request(kind, search, most, criteria, prior, num_particles, seed)
+    request = _Request(kind, search, most, criteria, prior, num_particles, seed, progress)
     result = request.answer([data], 1, tuple(notes))[0]
     if not result.reliable:
         warnings.warn(" ".join(result.warnings), ReliabilityWarning, stacklevel=2)
@@ -154,6 +158,7 @@ class _Request:
     prior: priors.Prior | None
     num_particles: int | None
     seed: int
+    progress: Callable[[str], None] | None = None
 
     def __post_init__(self) -> None:
         check_count("seed", self.seed, least=0, most=2**32 - 1)
@@ -173,12 +178,27 @@ class _Request:
         with Workers(devices) as workers:
             fits = batches.run(workers, batches.fit, keys, batch, **options)
             scores = {k: scoring.by_rule(k, x, fits, datasets) for k, x in rules.items() if x}
-            common = self.seed, batch._replace(fits=fits), self.num_particles
+            batch = batch._replace(fits=fits)
+
+            def simulated(name: str, fn: Callable[..., Any], **options: Any) -> Any:
+                def run(number: int, chosen: np.ndarray) -> Any:
+                    if self.progress:
+                        self.progress(f"Simulating {name}" + f", run {number + 1}" * (number > 0))
+                    keys, part = (
+                        batches.keys_for(self.seed, 1 + number, chosen),
+                        take(batch, chosen),
+                    )
+                    return batches.run(
+                        workers, fn, keys, part, num_particles=self.num_particles, **options
+                    )
+
+                return scoring.pooled(run, len(datasets))
+
             if rules.keys() & scoring.UNIT_CRITERIA:
-                found = scoring.simulated(workers, batches.unit_information, *common)
+                found = simulated("uip and dic", batches.unit_information)
                 scores |= {"uip": scoring.of_evidence(found), "dic": scoring.of_dic(found)}
             if "posterior" in rules:
-                found = scoring.simulated(workers, batches.evidence, *common, prior=self.prior)
+                found = simulated("the posterior of G", batches.evidence, prior=self.prior)
                 scores["posterior"] = scoring.of_evidence(found)
         scores = {name: scores[name] for name in rules}
         return Selections(fits, scores, self.prior, notes, datasets)

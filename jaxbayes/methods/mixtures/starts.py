@@ -25,7 +25,8 @@ def partitions(
 
     The first starts are slices of equal size, and the smaller fit with one of these made a new
     component: half of its widest one, the surroundings of its worst row, or the patch that it most
-    underfits. The rest are by turns k-means++ cells, a random cut and a random patch.
+    underfits. Several columns add a cut across the most bimodal one. The rest are by turns
+    k-means++ cells, a random cut and a random patch.
     """
     values, slots = points.values, jnp.arange(len(smaller.weights))
     memberships, log_density = normalise(family.log_joint(smaller, points))
@@ -65,7 +66,7 @@ def partitions(
     rows = jax.vmap(_drawn, (0, None))(levels, points.weights)
     reaches = jnp.resize(jnp.array(_REACHES), rows.shape) ** (1 / len(values))
     best = jnp.argmax(jax.vmap(promise)(rows, reaches))
-    copies = [len(range(4 + turn, num_starts, 3)) for turn in range(3)]
+    copies = [len(range(4 + (len(values) > 1) + turn, num_starts, 3)) for turn in range(3)]
     cell_key, cut_key, patch_key = jax.random.split(key, 3)
     chosen = jnp.append(best, (random.uniform(patch_key, (copies[2],)) * _NUM_PATCHES).astype(int))
     kernels = jax.vmap(patch)(jnp.append(worst, rows[chosen]), jnp.append(0.5, reaches[chosen]))[0]
@@ -73,6 +74,9 @@ def partitions(
         jnp.stack([_slices(points, slots, count), cut(widest, axis)]),
         jax.vmap(moved)(kernels),
     ]
+    if len(values) > 1:
+        slot, column = _most_bimodal(memberships * points.weights, values)
+        found.insert(1, cut(slot, jnp.eye(len(values))[column])[None])
     if copies[0]:
         cells = partial(_cells, points=points, slots=slots, count=count)
         found.append(jax.vmap(cells)(jax.random.split(cell_key, copies[0])))
@@ -91,6 +95,19 @@ def _slices(points: Points, slots: Array, count: Array) -> Array:
         weights = points.weights[order]
         before = before.at[order].set(jnp.cumsum(weights) - weights / 2)
     return (slots[:, None] == jnp.floor(before / points.weights.sum() * count)) * 1.0
+
+
+def _most_bimodal(shares: Array, values: Array) -> tuple[Array, ...]:
+    """The slot and column whose kurtosis less its squared skewness is most clearly below 3.
+
+    Once standardised, a column that separates two groups is no wider than one that is noise.
+    """
+    count = shares.sum(axis=1, keepdims=True)
+    centred = values - (shares @ values.T / count)[:, :, None]
+    second, third, fourth = ((shares[:, None] * centred**k).sum(-1) / count for k in (2, 3, 4))
+    score = (3 - fourth / second**2 + third**2 / second**3) * jnp.sqrt(count)
+    score = jnp.where(second > jnp.finfo(second.dtype).eps, score, -jnp.inf)
+    return jnp.unravel_index(jnp.argmax(score), score.shape)
 
 
 def _cells(key: Array, points: Points, slots: Array, count: Array) -> Array:

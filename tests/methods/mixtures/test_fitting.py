@@ -156,7 +156,39 @@ def test_repeated_values_and_outliers_give_no_spikes(extra):
     assert found.fit().parameters["sd"].min() > 0.1
     if extra[0] > 1:
         assert found.fit().parameters["mean"] == pytest.approx([y[:100].mean(), extra[0]])
-        assert "shrank onto a few values" in found.notes[0]
+        assert "shrank onto a few values" in found.notes[-1]
+
+
+def test_differences_of_rounded_values_are_tied_despite_their_last_digits():
+    rng = np.random.default_rng(7)
+    before = rng.normal(75, 15, 120).round(1)
+    after = (before + rng.normal(0, 0.3, 120)).round(1)
+    exact = fitted((after - before).round(1)).log_likelihood
+    assert fitted(after - before).log_likelihood == pytest.approx(exact, abs=1e-3)
+    single = fitted(after.astype("f") - before.astype("f"))
+    assert single.log_likelihood == pytest.approx(exact, abs=1e-2)
+
+
+def test_a_column_that_is_constant_in_each_group_leaves_the_others_alone():
+    flag = np.arange(120) < 60
+    x = np.random.default_rng(8).normal(100 * flag)
+    own = fitted(np.column_stack([x, flag])).fit().parameters
+    assert own["sd"][:, 0] == pytest.approx([x[~flag].std(), x[flag].std()])
+
+
+def test_groups_that_differ_in_one_column_of_many_are_found():
+    y = np.random.default_rng(0).normal(size=(400, 20))
+    y[:200, 7] += 8
+    assert fitted(y, 2).fit(2).parameters["weight"] == pytest.approx([0.5, 0.5], abs=1e-3)
+
+
+def test_a_heap_and_a_group_that_never_fails_are_pointed_out():
+    rng = np.random.default_rng(9)
+    assert "25 % of y is exactly 0" in fitted(np.append(two_groups(90), np.zeros(30))).notes[0]
+    life = np.append(rng.weibull(1.5, 70), np.full(50, 9.0))
+    cured = fitted(life, family="weibull", censored=life == 9).fit()
+    assert cured.parameters["weight"] == pytest.approx([7 / 12, 5 / 12], abs=0.01)
+    assert "Component 2 holds almost no observed event" in repr(cured)
 
 
 @pytest.mark.parametrize(("mean", "sd"), [(0.5, 1e-4), (1e8, 1.0)])

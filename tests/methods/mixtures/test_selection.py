@@ -34,6 +34,7 @@ def select(y=Y, **options):
         (WIDE.T, {}, "2 rows and 60 columns"),
         (np.append(Y, -np.inf), {}, r"infinite value at index \[120\]"),
         (np.append(Y, np.nan), {}, r"NaN at index \[120\]"),
+        (np.append(Y, 9.97e36), {}, r"9.97e\+36, too far from the rest"),
         (["a", "b"], {}, "must hold numbers"),
         (Y, {"criteria": ["bci"]}, "Did you mean 'bic'"),
         (Y, {"criteria": []}, "criteria must list"),
@@ -159,7 +160,12 @@ def test_the_posterior_of_separate_groups_is_each_ones_own():
 
 
 def test_a_failed_run_matters_only_if_it_could_have_won():
-    run = {"log_z": np.array([[0.0, -3, -40, np.nan]]), "se": np.ones((1, 4)), "status": 9}
+    run = {
+        "log_z": np.array([[0.0, -3, -40, np.nan]]),
+        "se": np.ones((1, 4)),
+        "status": 9,
+        "untied": 0,
+    }
     assert scoring.of_evidence(pd.Series(run)).status.tolist() == [[9, 9, 0, 9]]
 
 

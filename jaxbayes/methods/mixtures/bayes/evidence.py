@@ -98,7 +98,7 @@ def integrate(
 
         runs = lax.map(one, slots)
         # Every allocation to fewer components is also one to these, with some left empty.
-        factors = guide.log_normalisers(law.concentration, sample.count, max_components)
+        factors = guide.log_normalisers(law.concentration, sample.num_rows, max_components)
         smaller = jnp.where(runs.se < MAX_SE, runs.log_z - 4 * runs.se - factors, -jnp.inf)
         least = jnp.maximum(lax.cummax(smaller) + factors, bounds.max(axis=1))
         return Integrated(runs.log_z + sample.log_jacobian, runs.se, _status(runs, least), untied)

@@ -67,7 +67,7 @@ def draw(
     key, used = cheap_key(key), start.weights[:, None] > 0
     law = prior.law(sample, family, len(used))
     points, untied = rows.untie(sample, law.narrowest(sample.ties))
-    size, count = len(points.weights), sample.count.astype(int)
+    size, count = len(points.weights), sample.num_rows.astype(int)
     num_blocks = -(-size * num_chains // _LANES)
     width = min(size, 8 * -(-size // (8 * num_blocks))) if num_chains < _LANES // 4 else 1
     padding = (0, -size % width)

@@ -36,7 +36,7 @@ class Guide:
         """The prior after so many steps of fading."""
         share = jnp.where(step < NUM_STEPS, _KEPT ** jnp.maximum(step, 0), 0)
         law = self.target.given(_scaled(self.imaginary, share))
-        return replace(law, num_swaps=jnp.where(step >= 0, len(self.imaginary.count), 0))
+        return replace(law, num_swaps=jnp.where(step >= 0, len(self.imaginary.num_rows), 0))
 
     def log_ratio(self, step: Array, seen: Tally) -> Array:
         """The log weights for one more step. Given the allocations, they have a closed form."""
@@ -62,7 +62,7 @@ def candidates(law: Wishart, points: Points, fits: Mixture) -> tuple[Tally, Arra
         # Enough to fix a covariance's shape, and no more than the component has. Few rows leave
         # many allocations plausible, which a firm guide would hide until too late.
         enough = 8 + 3 * len(scatter)
-        share = jnp.minimum(jnp.minimum(1, count.sum() / (10 * enough)), enough / seen.count)
+        share = jnp.minimum(jnp.minimum(1, count.sum() / (10 * enough)), enough / seen.num_rows)
         is_sound = jnp.isfinite(bound)
         imaginary = jax.tree.map(lambda x: jnp.where(is_sound, x, 0), _scaled(seen, share))
         return imaginary, jnp.where(is_sound, bound, -jnp.inf)
@@ -79,4 +79,4 @@ def log_normalisers(concentration: Array, count: Array, max_components: int) -> 
 
 
 def _scaled(seen: Tally, share: Array) -> Tally:
-    return Tally(share * seen.count, seen.mean, share * seen.scatter)
+    return Tally(share * seen.num_rows, seen.mean, share * seen.scatter)

@@ -10,8 +10,6 @@ from jaxbayes.methods.mixtures.families import Points
 from jaxbayes.methods.mixtures.sample import Sample
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
-# Standardised values that differ by less than this are one value.
-_FUZZ = 1e-12
 _EARLY_ROWS = 16
 
 
@@ -30,7 +28,7 @@ def untie(sample: Sample, narrowest: Array) -> tuple[Points, Array]:
     strides = jnp.sqrt(_GOLDEN + jnp.arange(len(index)) * math.pi)[:, None]
     keys = (jnp.where(exact, points.values, jnp.inf), index * strides % 1, index)
     ordered, _, source = lax.sort(keys, num_keys=2, is_stable=False)
-    breaks = ~(jnp.diff(ordered, prepend=-jnp.inf, append=jnp.inf) <= _FUZZ)
+    breaks = ~(jnp.diff(ordered, prepend=-jnp.inf, append=jnp.inf) == 0)
     first = lax.cummax(jnp.where(breaks[:, :-1], index, 0), axis=1)
     last = lax.cummin(jnp.where(breaks[:, 1:], index, len(exact)), axis=1, reverse=True)
     offsets = (index - (first + last) / 2) / (last - first + 1)

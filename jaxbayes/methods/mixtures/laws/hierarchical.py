@@ -39,13 +39,15 @@ class Hierarchical(Normal):
         precision = components.root[0] ** 2
         centre, variance = self._mean_given(precision, seen)
         location = centre + jnp.sqrt(variance) * random.normal(mean_key, centre.shape)
-        count = lanes.pool(self.family, seen.count[None])
-        squares = lanes.pool(self.family, seen.scatter + seen.count * (seen.mean - location) ** 2)
+        count = lanes.pool(self.family, seen.num_rows[None])
+        squares = lanes.pool(
+            self.family, seen.scatter + seen.num_rows * (seen.mean - location) ** 2
+        )
         # Empty components are integrated out of beta's update, which they would only slow.
         filled = count[0] > 0
         of_weights, of_beta, of_precisions = log_gammas(
             gamma_key,
-            seen.count + self.concentration,
+            seen.num_rows + self.concentration,
             self.g + self.alpha * linear.total(filled.astype(count.dtype), axis=0),
             self.alpha + count / 2,
         )
@@ -67,5 +69,5 @@ class Hierarchical(Normal):
 
     def _mean_given(self, precision: Array, seen: Tally) -> tuple[Array, Array]:
         """The posterior mean and variance of each component's mean."""
-        variance = 1 / (self.kappa + seen.count * precision)
+        variance = 1 / (self.kappa + seen.num_rows * precision)
         return seen.mean + self.kappa * variance * (self.xi - seen.mean), variance

@@ -18,7 +18,7 @@ from jaxbayes_kernels import linear, special
 class Tally(NamedTuple):
     """Each slot's rows: their number, their mean, and their scatter about it."""
 
-    count: Array  # type: ignore[assignment]
+    num_rows: Array
     mean: Array
     scatter: Array
 
@@ -63,7 +63,7 @@ class Normal:
         def step(key: Array, index: Array, seen: Tally, state: Any) -> tuple[Array, Tally, Any]:
             row = lanes.vectors(self.family, points.values[:, index, None, None])
             log_predictive, next_fn = predict_fn(seen, state, row)
-            share = (seen.count + self.concentration) * (1 / (index + prior_count))
+            share = (seen.num_rows + self.concentration) * (1 / (index + prior_count))
             log_joint = jnp.where(used, special.log_positive(share) + log_predictive, -jnp.inf)
             chosen, log_total = choose(key, log_joint)
             return log_total, _with_row(seen, row, chosen), next_fn(chosen)
@@ -74,6 +74,6 @@ class Normal:
 def _with_row(seen: Tally, row: Array, chosen: Array) -> Tally:
     """Welford's update."""
     centred = jnp.where(chosen, row - seen.mean, 0)
-    shift = centred / (seen.count + 1)
-    scatter = seen.scatter + seen.count * lanes.outer(centred, shift)
-    return Tally(seen.count + chosen, seen.mean + shift, scatter)
+    shift = centred / (seen.num_rows + 1)
+    scatter = seen.scatter + seen.num_rows * lanes.outer(centred, shift)
+    return Tally(seen.num_rows + chosen, seen.mean + shift, scatter)

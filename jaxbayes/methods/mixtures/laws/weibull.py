@@ -26,7 +26,7 @@ _LOCATION_STEPS = 4
 class Exposure(NamedTuple):
     """Sums over each slot's rows, which give its likelihood at any location for two shapes."""
 
-    count: Array  # type: ignore[assignment]
+    num_rows: Array
     events: Array
     offset: Array
     """Of the uncensored values, less the location."""
@@ -88,13 +88,13 @@ class Weibull:
         location = self._move_location(location_key, components.location[0, 0], shape, hazard, seen)
         of_weights, of_shapes, of_locations = log_gammas(
             gamma_key,
-            seen.count + self.concentration,
+            seen.num_rows + self.concentration,
             jnp.full_like(shape, self.shape_a),
             jnp.full_like(location, self.location_a),
         )
-        is_filled = lanes.pool(self.family, seen.count[None])[0] > 0
+        is_filled = lanes.pool(self.family, seen.num_rows[None])[0] > 0
         shape = jnp.where(is_filled, shape, jnp.exp(of_shapes) / self.shape_rate)
-        location = jnp.where(seen.count > 0, location, self.origin + of_locations / self.power)
+        location = jnp.where(seen.num_rows > 0, location, self.origin + of_locations / self.power)
         log_weights = log_dirichlet(of_weights, used)
         # The step may depend on the weights, but not on allocations that the next sweep replaces.
         events = lanes.pool(self.family, jnp.exp(log_weights)[None])[0] * seen.events.sum(axis=0)

@@ -47,7 +47,7 @@ class Wishart(Normal):
 
     def given(self, seen: Tally) -> Self:
         """The posterior of the means and covariances, as a prior."""
-        mean, scatter, kappa = self._centre(seen), self._scatter(seen), self.kappa + seen.count
+        mean, scatter, kappa = self._centre(seen), self._scatter(seen), self.kappa + seen.num_rows
         return replace(self, mean=mean, kappa=kappa, dof=self._dof(seen), scatter=scatter)
 
     def log_marginal(self, seen: Tally) -> Array:
@@ -62,7 +62,7 @@ class Wishart(Normal):
         size, blocks = seen.mean.shape[:2]
         dof, root = self._dof(seen), lanes.whiten(self._scatter(seen))
         of_dof = special.gammaln((dof - jnp.arange(size).reshape(-1, 1, 1)) / 2).sum(axis=0)
-        of_means = jnp.log(self.kappa + seen.count) + seen.count * math.log(math.pi)
+        of_means = jnp.log(self.kappa + seen.num_rows) + seen.num_rows * math.log(math.pi)
         of_covariances = dof * lanes.log_determinant(root).sum(axis=0) + root.shape[2] * of_dof
         return of_covariances - size * blocks / 2 * self._shared(of_means)
 
@@ -79,14 +79,14 @@ class Wishart(Normal):
         size = len(root)
         order = jnp.arange(size).reshape(-1, 1, 1, 1)
         dof = jnp.broadcast_to(self._dof(seen) - (size - 1 - order), root.shape[1:])
-        of_weights, of_roots = log_gammas(gamma_key, seen.count + self.concentration, dof / 2)
+        of_weights, of_roots = log_gammas(gamma_key, seen.num_rows + self.concentration, dof / 2)
         # Bartlett's decomposition, in the order that leaves the product lower triangular.
         factor = jnp.exp((of_roots + math.log(2)) / 2)[None]
         if size > 1:
             below = jnp.where(order[:, None] > order, random.normal(bartlett_key, root.shape), 0)
             factor = below + factor * lanes.identity(root)
         root = lanes.apply(factor[:, :, None], root)
-        noise = random.normal(mean_key, seen.mean.shape) * lax.rsqrt(self.kappa + seen.count)
+        noise = random.normal(mean_key, seen.mean.shape) * lax.rsqrt(self.kappa + seen.num_rows)
         location = self._centre(seen) + lanes.solve(root, noise)
         return Components(log_dirichlet(of_weights, used), location, root)
 
@@ -99,13 +99,13 @@ class Wishart(Normal):
         table = special.gammaln((dof + each) / 2) - special.gammaln((dof + 1 - size) / 2)
 
         def predict(seen: Tally, state: _Student, row: Array) -> tuple[Array, Any]:
-            shrink = (self.kappa + seen.count) / (self.kappa + seen.count + 1)
+            shrink = (self.kappa + seen.num_rows) / (self.kappa + seen.num_rows + 1)
             z = lanes.apply(state.root, row - self._centre(seen))
             distance = linear.total(z * z, axis=0)
             distance = lanes.pool(self.family, distance) if each > 1 else distance
             growth = 1 + shrink * distance
             log_growth = special.log_positive(growth)
-            count = self._shared(seen.count)
+            count = self._shared(seen.num_rows)
             log_density = (
                 jnp.take_along_axis(table, count.astype(jnp.int32), 1, mode="promise_in_bounds")
                 + size * each / 2 * special.log_positive(shrink / math.pi)
@@ -136,14 +136,16 @@ class Wishart(Normal):
         return self.mean.shape[1] // self.scatter.shape[2]
 
     def _dof(self, seen: Tally) -> Array:
-        return self.dof + self._each * self._shared(seen.count)
+        return self.dof + self._each * self._shared(seen.num_rows)
 
     def _centre(self, seen: Tally) -> Array:
-        return self.mean + seen.count / (self.kappa + seen.count) * (seen.mean - self.mean)
+        return self.mean + seen.num_rows / (self.kappa + seen.num_rows) * (seen.mean - self.mean)
 
     def _scatter(self, seen: Tally) -> Array:
         shift = seen.mean - self.mean
-        between = self.kappa * seen.count / (self.kappa + seen.count) * lanes.outer(shift, shift)
+        between = (
+            self.kappa * seen.num_rows / (self.kappa + seen.num_rows) * lanes.outer(shift, shift)
+        )
         return self.scatter + lanes.pool(self.family, seen.scatter + between)
 
     def _swap(self, key: Array, seen: Tally, used: Array, rounds: Array) -> Tally:
@@ -169,6 +171,6 @@ class Wishart(Normal):
             level = uniform[:1] if is_tied else uniform[jnp.minimum(slots, partner)]
             return jax.tree.map(partial(jnp.where, level < jnp.exp(gain)), (swapped, new), state)
 
-        unknown = jnp.full_like(self._shared(seen.count), -jnp.inf)
+        unknown = jnp.full_like(self._shared(seen.num_rows), -jnp.inf)
         turns = jnp.where(rounds > 0, rounds + 1, 0)
         return lax.fori_loop(0, turns, attempt, (seen, unknown))[0]

@@ -8,7 +8,7 @@ import typer
 
 from jaxbayes.cli import files, output
 from jaxbayes.cli.options import AsJson
-from jaxbayes.core.errors import InputError, ReliabilityWarning, check_choice
+from jaxbayes.core.errors import InputError, ReliabilityWarning
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from jaxbayes.methods.mixtures import Components, Selection
 
 app = typer.Typer()
-_PLOT_SUFFIXES = (".png", ".pdf", ".svg")
 
 
 @app.command()
@@ -58,7 +57,7 @@ def mixture(
             help="Describe the posterior, not the EM fit. Default: with the posterior criterion.",
         ),
     ] = None,
-    plot: Annotated[Path | None, typer.Option(help="Draw to this PNG, PDF or SVG file.")] = None,
+    plot: files.Plot = None,
     memberships: Annotated[
         Path | None, typer.Option(help="Write each row's component to this CSV file.")
     ] = None,
@@ -74,9 +73,7 @@ def mixture(
 
     if censored and event:
         raise InputError("Give --censored or --event, not both.")
-    if plot:
-        check_choice("plot format", plot.suffix.lower(), _PLOT_SUFFIXES)
-    files.check_outputs([plot, memberships], [file, predict])
+    files.check_outputs(plot, [memberships], [file, predict])
     flags = [name for name in (censored, event) if name]
     with files.reading():
         table = read_table(file, sheet=sheet, decimal=decimal)
@@ -117,7 +114,10 @@ def mixture(
     if memberships:
         _memberships(best, None, chosen.frame.index).to_csv(memberships, index=False)
     if plot:
-        _draw(found, best, plot)
+        with files.drawing(plot, (7, 7)) as figure:
+            above, below = figure.subplots(2, height_ratios=[3, 2])
+            best.plot(ax=above)
+            found.plot(below)
 
 
 def _columns(table: "Table", given: list[str], flags: list[str]) -> list[str]:
@@ -157,13 +157,3 @@ def _document(
         "notes": [*notes, *found.notes, *best.notes],
     }
     return document | ({} if predictions is None else {"predictions": output.records(predictions)})
-
-
-def _draw(found: "Selection", best: "Components", path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(7, 7), dpi=150, layout="constrained")
-    above, below = figure.subplots(2, height_ratios=[3, 2])
-    best.plot(ax=above)
-    found.plot(below)
-    figure.savefig(path)

@@ -1,10 +1,21 @@
 """Numbers and names as text."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+
+# Controls, line separators, overrides of the writing direction, and what XML forbids.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(value: Any) -> str:
+    """One line of text. A character that would act, not show, is written as its escape."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(value))
 
 
 def to_precision(value: float, se: float) -> str:

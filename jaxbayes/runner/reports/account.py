@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
-from jaxbayes.runner.reports.phrases import counted, duration, listed, place, printable, shortened
+from jaxbayes.core.text import printable
+from jaxbayes.runner.reports.phrases import counted, duration, listed, place, shortened
 
 if TYPE_CHECKING:
     from jaxbayes.runner.result import StudyResult

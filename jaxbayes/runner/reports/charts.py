@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from jaxbayes.core.errors import InputError, check_choice
+from jaxbayes.core.text import printable
 from jaxbayes.runner.config import Config
 from jaxbayes.runner.reports import layout
-from jaxbayes.runner.reports.phrases import counted, named, pairing, printable
+from jaxbayes.runner.reports.phrases import counted, named, pairing
 
 MAX_SERIES = 10
 _MAX_POINTS = 200

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from jaxbayes.core.text import printable
 from jaxbayes.runner.reports.account import account
-from jaxbayes.runner.reports.phrases import named, printable
+from jaxbayes.runner.reports.phrases import named
 from jaxbayes.runner.reports.sheets import Entry, Line, Sheet, sheets, spans, stubs
 from jaxbayes.runner.reports.tex_text import (
     FALLBACK,

@@ -3,8 +3,9 @@
 import re
 from typing import TYPE_CHECKING
 
+from jaxbayes.core.text import printable
 from jaxbayes.runner.reports.account import account
-from jaxbayes.runner.reports.phrases import named, plus_minus, printable
+from jaxbayes.runner.reports.phrases import named, plus_minus
 from jaxbayes.runner.reports.sheets import Entry, Sheet, sheets, stubs
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import jinja2
 import numpy as np
 
+from jaxbayes.core.text import printable
 from jaxbayes.runner.config import Config
 from jaxbayes.runner.reports import charts, layout, phrases, sheets
 from jaxbayes.runner.reports.account import account
@@ -155,7 +156,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"printable": phrases.printable, "counted": phrases.counted}
+    environment.filters |= {"printable": printable, "counted": phrases.counted}
     environment.globals |= {"named": phrases.named, "spans": sheets.spans, "stubs": sheets.stubs}
     environment.globals["zip"] = zip
     return environment

@@ -1,23 +1,13 @@
 """Labels, numbers and lists as plain text, before any format's escapes."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from jaxbayes.core.text import to_precision
+from jaxbayes.core.text import printable, to_precision
 from jaxbayes.runner.config import Config
 
-# Controls, line separators, overrides of the writing direction, and what XML forbids.
-_UNPRINTABLE = re.compile(
-    r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
 UNDEFINED = "n/a"
-
-
-def printable(value: Any) -> str:
-    """One line of text. A character that would act, not show, is written as its escape."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(value))
 
 
 def shortened(text: str, width: int) -> str:

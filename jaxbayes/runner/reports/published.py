@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from jaxbayes.core.text import printable
 from jaxbayes.runner.config import Config
 from jaxbayes.runner.reports import drawing
-from jaxbayes.runner.reports.phrases import counted, estimate, place, plus_minus, printable
+from jaxbayes.runner.reports.phrases import counted, estimate, place, plus_minus
 
 # From the least to the most in need of a reader's attention, which is also the order of drawing.
 _STYLES = {

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from jaxbayes.core.text import printable
 from jaxbayes.runner.config import Config, Table
 from jaxbayes.runner.reports import layout
-from jaxbayes.runner.reports.phrases import counted, estimate, pairing, place, printable
+from jaxbayes.runner.reports.phrases import counted, estimate, pairing, place
 
 # With more values than this to remark on, the counts go in the table instead of its notes.
 _MAX_REMARKS = 8

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from jaxbayes.core.text import printable
 from jaxbayes.runner.reports.account import account
-from jaxbayes.runner.reports.phrases import listed, named, plus_minus, printable, shortened
+from jaxbayes.runner.reports.phrases import listed, named, plus_minus, shortened
 from jaxbayes.runner.reports.sheets import Limits, Sheet, sheets
 
 if TYPE_CHECKING:

@@ -1,0 +1,126 @@
+"""A rule together with its covariance and loss, traced so that compiled code can be shared."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxbayes.core.errors import NOT_TRACEABLE, InputError, first_line
+from jaxbayes.core.program import Program, is_traced
+from jaxbayes.methods.shrinkage import checks, geometry, marginals, rules
+from jaxbayes.methods.shrinkage.geometry import Frame
+
+_MARGINALS = (marginals.SphericalMarginal, marginals.Recentred, marginals.MultipleShrinkage)
+
+
+class Problem(NamedTuple):
+    """``X ~ N(theta, covariance)``, a quadratic loss, and the degrees of freedom if not known."""
+
+    covariance: Any
+    loss: Any
+    df: Any
+    frame: Frame
+
+
+def problem(covariance: Any, loss: Any, df: Any, p: int) -> Problem:
+    """Check the arguments. Concrete ones stay in NumPy, and compile nothing."""
+    covariance, loss, df = geometry.checked(covariance, loss, df, p)
+    frame = geometry.frame(covariance, loss, jnp if is_traced((covariance, loss)) else np)
+    return Problem(covariance, loss, df, frame)
+
+
+def as_rule(rule: Any) -> Any:
+    """A `Rule` or a plain function. A ready-made marginal stands for its estimator."""
+    checks.function("rule", rule, "x -> estimate")
+    return rules.from_marginal(rule) if isinstance(rule, _MARGINALS) else rule
+
+
+def centres(rule: Any, p: int) -> Any:
+    """The points that a rule is known to shrink towards, or else the origin."""
+    points = rule.centres() if isinstance(rule, rules.Rule) else [0.0]
+    return (jnp if is_traced(points) else np).stack([point + np.zeros(p) for point in points])
+
+
+def shift_program(rule: Any, given: Problem, p: int, *, allow_numpy: bool = False) -> Program:
+    """``(x, ratio) -> estimate - x``, where the rule is told ``ratio`` times the covariance."""
+    if isinstance(rule, rules.Rule):
+        return traced(
+            lambda data, x, ratio: rule.shift(x, data.frame, ratio * rules.plug_in(data.df)),
+            given,
+            np.zeros(p),
+        )
+    if given.df is not None and not rules.takes_two(rule):
+        raise InputError("With df, a rule takes the estimated variance too: rule(x, variance).")
+
+    def shift(fn: Callable[..., Any], data: Problem, x: Array, ratio: Array) -> Array:
+        found = fn(x, ratio * data.covariance) if rules.takes_two(rule) else fn(x)
+        return _checked(jnp.asarray(found, float), p) - x
+
+    try:
+        return Program.trace(lambda *args: shift(rule, *args), given, np.zeros(p), np.ones(()))
+    except InputError:
+        raise
+    except Exception as error:
+        if not allow_numpy:
+            raise _needs_jax(error) from error
+    on_host = _on_host(rule, given.covariance, p)
+    return traced(lambda *args: shift(on_host, *args), given, np.zeros(p))
+
+
+def traced(fn: Callable[..., Any], given: Problem, argument: np.ndarray) -> Program:
+    """Trace ``fn(given, argument, ratio)``."""
+    try:
+        return Program.trace(fn, given, argument, np.ones(()))
+    except NOT_TRACEABLE as error:
+        raise _needs_jax(error) from error
+
+
+def _needs_jax(error: Exception) -> InputError:
+    return InputError(
+        f"JAX cannot trace the rule ({first_line(error)}). Write it with jax.numpy, with "
+        "jnp.where in place of if. Only risk and estimate take a NumPy rule, as a plain function "
+        "x -> estimate."
+    )
+
+
+def _checked(estimate: Any, p: int) -> Any:
+    if np.shape(estimate) != (p,):
+        raise InputError(
+            f"The rule must map x of shape ({p},) to an estimate of the same shape, but it "
+            f"returned shape {np.shape(estimate)}. For a log-marginal, pass from_marginal(log_m)."
+        )
+    return estimate
+
+
+def _on_host(rule: Callable[..., Any], covariance: np.ndarray, p: int) -> Callable[..., Array]:
+    """A NumPy rule as a JAX function. It is called on one row at a time, whatever it allows."""
+
+    def one(x: np.ndarray, *rest: np.ndarray) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            return np.asarray(rule(x.copy(), *rest), float)
+
+    try:
+        trial = one(np.cos(np.arange(p)), *[covariance] * rules.takes_two(rule))
+    except Exception as error:
+        raise InputError(f"The rule fails on an x of shape ({p},): {first_line(error)}") from error
+    _checked(trial, p)
+
+    def many(x: Any, *rest: Any) -> np.ndarray:
+        others = [np.asarray(each).reshape(-1, *covariance.shape) for each in rest]
+        rows = zip(np.asarray(x).reshape(-1, p), *others, strict=True)
+        return np.array([one(*row) for row in rows]).reshape(x.shape)
+
+    def call(x: Array, *rest: Array) -> Array:
+        like = jax.ShapeDtypeStruct(x.shape, x.dtype)
+        return jax.pure_callback(many, like, x, *rest, vmap_method="broadcast_all")
+
+    return call
+
+
+def refuse_tracing(name: str, twin: str, *arguments: Any) -> None:
+    """Send a caller who is under a JAX transformation to the pure twin."""
+    if is_traced((arguments, jax.lax.neg(np.float32(0)))):
+        raise InputError(f"shrinkage.{name} cannot run under jit or vmap. Use {twin} there.")

@@ -1,0 +1,205 @@
+"""The risk of a rule: by quadrature if it is spherical, and by simulation if not."""
+
+from collections.abc import Callable
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from jaxbayes.methods.shrinkage import adaptive, geometry, spherical
+from jaxbayes.methods.shrinkage.geometry import quadratic, times
+from jaxbayes_kernels import random
+
+# Both take, second, the ratio of the estimated variance to the true one.
+ShiftFn = ShrinkageFn = Callable[[Array, Array], Array]
+
+_LEAST_NORM = 1e-20
+_BLOCK_ELEMENTS = 2**16
+_LEAST_BLOCKS = 64
+_TAIL_BLOCKS = 24
+
+
+class RiskStatus(IntEnum):
+    """Why a risk cannot be trusted."""
+
+    OK = 0
+    NOT_FINITE = 1
+    NOT_CONVERGED = 2
+    INFINITE_VARIANCE = 3
+    HEAVY_TAILS = 4
+
+
+class RiskArrays(NamedTuple):
+    """The risk at each theta, its Monte Carlo error (zero if exact), and a `RiskStatus`."""
+
+    value: Array
+    se: Array
+    status: Array
+
+    @property
+    def reliable(self) -> Array:
+        """Whether the value and its error can be trusted."""
+        return self.status == RiskStatus.OK
+
+
+def exact_excess(
+    shrinkage_fn: ShrinkageFn, squared_norms: Array, p: int, breaks: Any, df: Any
+) -> tuple[Array, Array]:
+    """The risk of ``(1 - s) X`` less that of ``X``, for unit variance, and a status.
+
+    That is ``E[s^2 |X|^2 - 2 s (|X|^2 - theta'X)]``. It takes no derivative of ``s``, so unlike
+    Stein's identity it holds for rules that jump. ``breaks`` is None if they are unknown.
+    """
+
+    def excess(t: Array, inner: Array, ratio: Array) -> Array:
+        s = jax.vmap(shrinkage_fn, (0, None))(t, ratio)
+        return s * (s * t - 2 * (t - inner))
+
+    def given(squared_norm: Array, ratio: Array, tolerance: Array) -> tuple[Array, Array]:
+        if breaks is not None:
+            cuts = [ratio * each for each in breaks]
+            t, weights, inner = spherical.nodes(squared_norm, p, cuts)
+            return weights @ excess(t, inner, ratio), jnp.zeros(())
+        low, high = spherical.window(squared_norm, p)
+        peak = spherical.norm_density(high - 8.0, squared_norm, p)[0]
+
+        def integrand(r: Array) -> tuple[Array, Array]:
+            log_density, inner = spherical.norm_density(r, squared_norm, p)
+            return jnp.exp(log_density - peak), excess(r * r, inner, ratio)
+
+        value, error = adaptive.average(integrand, jnp.maximum(low, _LEAST_NORM), high, tolerance)
+        # A pole that the density does not cancel makes the risk infinite at every theta.
+        t = jnp.asarray(_LEAST_NORM**2)
+        diverges = shrinkage_fn(t, jnp.ones(())) ** 2 * t ** (1 + p / 2) > 1e-6
+        return jnp.where(diverges, jnp.inf, value), error
+
+    def one(squared_norm: Array) -> tuple[Array, Array]:
+        # A rule that is given whole, not as its shift, is rounded in proportion to |x|^2.
+        tolerance = 1e-10 * p + 1e-15 * squared_norm
+        if df is None:
+            value, error = given(squared_norm, jnp.ones(()), tolerance)
+        else:
+            value, error = over_variance(lambda w: given(squared_norm, w, tolerance), df, tolerance)
+        rough = error > 1e3 * tolerance + 1e-7 * jnp.abs(value)
+        status = jnp.where(rough, RiskStatus.NOT_CONVERGED, RiskStatus.OK)
+        return value, jnp.where(jnp.isfinite(value), status, RiskStatus.NOT_FINITE)
+
+    return _mapped(one, squared_norms, 256 if breaks is not None and df is None else 1)
+
+
+def over_variance(
+    fn: Callable[[Array], tuple[Array, Array]], df: Array, tolerance: Array
+) -> tuple[Array, Array]:
+    """The mean of a value with an error, over ``chi^2_df / df``. A rough value makes it NaN."""
+    reach = jnp.sqrt(160 / df)
+
+    def integrand(z: Array) -> tuple[Array, Array]:
+        # sinh draws in the long left tail that the log of a chi-square has at few degrees.
+        log_ratio = jnp.sinh(z)
+        weights = jnp.cosh(z) * jnp.exp(df / 2 * (log_ratio - jnp.expm1(log_ratio)))
+        values, errors = jax.vmap(fn)(jnp.exp(log_ratio))
+        rough = weights * errors > 1e3 * tolerance + 1e-7 * jnp.abs(values)
+        return weights, jnp.where(rough, jnp.nan, values)
+
+    low, high = -jnp.minimum(reach + 80 / df, 200.0), jnp.log1p(reach + 80 / df)
+    return adaptive.average(integrand, jnp.arcsinh(low), jnp.arcsinh(high), 10 * tolerance)
+
+
+def default_draws(p: int) -> int:
+    """Fewer in many dimensions, where each draw costs more and its loss varies less."""
+    return int(np.clip(2**23 // p, 2**10, 2**15))
+
+
+def simulated(
+    key: Array,
+    shift_fn: ShiftFn,
+    thetas: Array,
+    covariance: Array,
+    loss: Array,
+    df: Any,
+    num_draws: int,
+) -> RiskArrays:
+    """The mean loss at each row of ``thetas``, over noise that depends on the key and p alone.
+
+    The noise comes in opposite pairs, and the loss of ``X`` itself is a control variate.
+    """
+    p = thetas.shape[1]
+    num_pairs = -(-num_draws // 2)
+    width = max(1, min(num_pairs // _LEAST_BLOCKS, _BLOCK_ELEMENTS // p))
+    root, baseline = geometry.factor(covariance), geometry.minimax_risk(covariance, loss, p)
+
+    def block(key: Array) -> tuple[Array, Array, Array]:
+        noise_key, ratio_key = jax.random.split(key)
+        noise = jax.vmap(times, (None, 1), 1)(root, random.normal(noise_key, (p, width)))
+        ratios = jnp.ones(width)
+        if df is not None:
+            ratios = random.gamma(ratio_key, df / 2, (width,)) * 2 / df
+        control = jax.vmap(quadratic, (None, 1))(loss, noise) - baseline
+        centred = control - control.mean()
+
+        def at(theta: Array) -> Array:
+            def pair(e: Array, ratio: Array) -> Array:
+                up, down = shift_fn(theta + e, ratio) + e, shift_fn(theta - e, ratio) - e
+                return jnp.sum(up * times(loss, up) + down * times(loss, down)) / 2
+
+            gaps = jax.vmap(pair, (1, 0))(noise, ratios) - control
+            mean = gaps.mean()
+            rest = gaps - mean
+            return jnp.stack([mean, rest @ rest, rest @ centred, gaps.max()])
+
+        return (
+            _mapped(at, thetas, _BLOCK_ELEMENTS // (p * width)),
+            control.mean(),
+            centred @ centred,
+        )
+
+    found, controls, control_squares = lax.map(block, jax.random.split(key, -(-num_pairs // width)))
+    means, squares, products, largest = jnp.moveaxis(found, -1, 0)
+    count = len(controls) * width
+    between, control_between = means - means.mean(axis=0), controls - controls.mean()
+    total = squares.sum(axis=0) + width * jnp.sum(between**2, axis=0)
+    product = products.sum(axis=0) + width * control_between @ between
+    slope = product / (control_squares.sum() + width * control_between @ control_between)
+    value = means.mean(axis=0) - slope * controls.mean()
+    se = jnp.sqrt(jnp.maximum(total - slope * product, 0) / (count * (count - 2)))
+    heavy = _heavy_tails(largest - means.mean(axis=0), total, count) & (se > 1e-9 * value)
+    status = jnp.where(heavy, RiskStatus.HEAVY_TAILS, RiskStatus.OK)
+    return RiskArrays(value, se, jnp.where(jnp.isfinite(value), status, RiskStatus.NOT_FINITE))
+
+
+def _heavy_tails(largest: Array, total: Array, count: int) -> Array:
+    """Whether one draw holds much of the variance, or Hill's index says that there is none."""
+    top = lax.top_k(largest.T, _TAIL_BLOCKS + 1)[0]
+    # The offset makes little difference to a power law, and keeps a bounded loss from passing
+    # for one when only a few blocks rise above the rest.
+    top = top + jnp.sqrt(total / count)[:, None]
+    index = jnp.log(top[:, :-1] / top[:, -1:]).mean(axis=1)
+    return (index > 0.6) | (top[:, 0] ** 2 > 0.3 * total)
+
+
+def has_heavy_pole(shift_fn: ShiftFn, centres: Array, covariance: Array, dimension: int) -> Array:
+    """Whether the rule grows fast enough near a centre to give the loss an infinite variance.
+
+    Growth as ``distance^-a`` does so if ``4 a >= dimension``, however far away theta is.
+    """
+    direction = times(geometry.factor(covariance), jnp.cos(np.arange(centres.shape[1]) * 2.0))
+
+    def size(centre: Array, distance: Array) -> Array:
+        return jnp.abs(shift_fn(centre + distance * direction, jnp.ones(()))).max()
+
+    sizes = jax.vmap(jax.vmap(size, (None, 0)), (0, None))(centres, jnp.array([1e-4, 1e-6]))
+    return jnp.any(4 * jnp.log10(sizes[:, 1] / sizes[:, 0]) / 2 > dimension - 0.05)
+
+
+def _mapped(fn: Callable[[Array], Any], rows: Array, most: int) -> Any:
+    """Map in equal batches. The last is padded, so that ``fn`` is compiled once."""
+    if most <= 1:
+        return lax.map(fn, rows)
+    num_batches = -(-len(rows) // most)
+    width = -(-len(rows) // num_batches)
+    padded = jnp.concatenate([rows, rows[: num_batches * width - len(rows)]])
+    found = lax.map(jax.vmap(fn), padded.reshape(num_batches, width, *rows.shape[1:]))
+    return jax.tree.map(lambda leaf: lax.collapse(leaf, 0, 2)[: len(rows)], found)

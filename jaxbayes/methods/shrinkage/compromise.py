@@ -14,7 +14,7 @@ import numpy as np
 from jaxbayes.core.errors import InputError
 from jaxbayes.inference import tables
 from jaxbayes.inference.arrays import widened
-from jaxbayes.methods.shrinkage import checks, outer
+from jaxbayes.methods.shrinkage import checks, problems
 from jaxbayes.methods.shrinkage import compromise_formulas as formulas
 
 if TYPE_CHECKING:
@@ -110,12 +110,12 @@ def partially_bayes_risk(rho: Any, prior: Any, *, scale: str = "robust") -> np.n
         _require("prior", sd, sd >= 0, "be an sd of at least 0, or a distribution with a cdf")
         return np.asarray(formulas.compromise_risk(rho, 0.0, prior_sd=sd, scale=scale))
     (rho,) = _aligned("partially_bayes_risk", {"rho": rho}, "compromise_risk")
-    if np.ndim(prior.cdf(0.0)):
+    if np.ndim(_cdf(prior, np.zeros(()))):
         raise InputError("prior must be one distribution of a scalar, not a batch of them.")
     centres = _CELL * np.arange(_NUM_CELLS)
     edges = np.sinh(centres + _CELL / 2)
     # The risk is even in delta, so each cell is joined to its mirror image.
-    mass = np.diff(np.asarray(prior.cdf(edges)) - np.asarray(prior.cdf(-edges)), prepend=0)
+    mass = np.diff(_cdf(prior, edges) - _cdf(prior, -edges), prepend=0)
     if not (mass > -1e-9).all():
         raise InputError("The prior's cdf must be defined and increasing on the whole real line.")
     risks = (formulas.compromise_risk(x, np.sinh(centres), scale=scale) for x in rho.flat)
@@ -160,7 +160,7 @@ def bivariate_shrinkage(
     """
     given = {"x_mean": x_mean, "z_mean": z_mean, "n": n, "rho": rho}
     priors = {"nuisance_variance": nuisance_variance, "prior_variance": prior_variance}
-    outer.refuse_tracing("bivariate_shrinkage", "bivariate_shrinkage", priors)
+    problems.refuse_tracing("bivariate_shrinkage", "shrinkage.pure.bivariate_shrinkage", priors)
     given |= {name: np.minimum(widened(x, name), 1e200) for name, x in priors.items()}
     x, z, n, rho, nuisance, prior = _aligned("bivariate_shrinkage", given)
     _require("n", n, n > 0, "be positive")
@@ -173,9 +173,16 @@ def bivariate_shrinkage(
     )
 
 
+def _cdf(prior: Any, points: np.ndarray) -> np.ndarray:
+    # NumPyro's distribution functions hold only on the support.
+    support = getattr(prior, "support", None)
+    low, high = getattr(support, "lower_bound", -np.inf), getattr(support, "upper_bound", np.inf)
+    return np.asarray(prior.cdf(np.clip(points, np.asarray(low), np.asarray(high))))
+
+
 def _aligned(caller: str, given: dict[str, Any], twin: str | None = None) -> list[np.ndarray]:
     """Finite arrays that broadcast together, with any ``rho`` a correlation."""
-    outer.refuse_tracing(caller, twin or caller, given)
+    problems.refuse_tracing(caller, f"shrinkage.pure.{twin or caller}", given)
     indexes = [value.index for value in given.values() if hasattr(value, "iloc")]
     if not all(index.equals(indexes[0]) for index in indexes):
         raise InputError(f"The arguments of {caller} have different indexes. Align them first.")

@@ -21,6 +21,8 @@ SCALES = ("robust", "difference")
 _STEP = 0.25
 _RATES = np.exp(np.arange(-40, 4, _STEP))
 _NEWTON_STEPS = 4
+# Many estimates read their worst risk from a table, to within 1e-7.
+_TABLED_RHO = np.linspace(0, 1, 1025)
 
 
 class Compromise(NamedTuple):
@@ -69,8 +71,11 @@ def compromise_estimate(
     estimate, weight = blend(
         beta_robust, beta_efficient, var_robust if scale == "robust" else saved
     )
-    worst = compromise_worst_case(jnp.sqrt(saved / var_robust), scale=scale)
-    return Compromise(*jnp.broadcast_arrays(estimate, weight, worst.risk))
+    rho = jnp.sqrt(saved / var_robust)
+    is_many = rho.size > len(_TABLED_RHO)
+    worst = compromise_worst_case(_TABLED_RHO if is_many else rho, scale=scale).risk
+    worst = jnp.interp(rho, _TABLED_RHO, worst) if is_many else worst
+    return Compromise(*jnp.broadcast_arrays(estimate, weight, worst))
 
 
 @jax.jit(static_argnames="scale")

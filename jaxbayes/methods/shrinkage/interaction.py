@@ -16,7 +16,7 @@ from jax.typing import ArrayLike
 
 from jaxbayes.core.errors import InputError, check_count
 from jaxbayes.inference import arrays, tables
-from jaxbayes.methods.shrinkage import checks, outer
+from jaxbayes.methods.shrinkage import checks, problems
 from jaxbayes.methods.shrinkage.compromise_formulas import blend, compromise_estimate
 from jaxbayes_kernels import special
 
@@ -142,7 +142,9 @@ def gene_environment_interaction(
     scale
         As for `compromise_estimate`.
     """
-    outer.refuse_tracing("gene_environment_interaction", "estimate_interaction", counts)
+    problems.refuse_tracing(
+        "gene_environment_interaction", "shrinkage.pure.estimate_interaction", counts
+    )
     table = checks.array("counts", counts)
     if table.shape != (2, 2, 2):
         raise InputError(

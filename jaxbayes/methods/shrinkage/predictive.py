@@ -1,16 +1,25 @@
 """Predicting a second normal observation from a first, under a shrinkage prior (Frontiers 3.2)."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
-from jaxbayes.core.errors import InputError, ReliabilityWarning, check_choice, check_count
+from jaxbayes.core.errors import (
+    NOT_TRACEABLE,
+    InputError,
+    ReliabilityWarning,
+    check_choice,
+    check_count,
+    first_line,
+)
+from jaxbayes.core.program import Program
 from jaxbayes.inference.arrays import seed_key
-from jaxbayes.methods.shrinkage import checks, marginals, outer
+from jaxbayes.methods.shrinkage import checks, marginals, problems
 from jaxbayes.methods.shrinkage import predictive_formulas as formulas
 
 _BUNDLED = (marginals.Uniform, marginals.Harmonic, marginals.Strawderman)
@@ -51,8 +60,10 @@ class PredictiveDensity:
 
     def log_density(self, y: Any) -> np.ndarray:
         """At each ``y``, of shape ``(..., p)``."""
-        outer.refuse_tracing("PredictiveDensity.log_density", "predictive_log_density", y)
-        return outer.compiled(
+        problems.refuse_tracing(
+            "PredictiveDensity.log_density", "shrinkage.pure.predictive_log_density", y
+        )
+        return compiled(
             lambda x, y, given: formulas.predictive_log_density(self.log_m, x, y, **given),
             self.x,
             rows("y", y, len(self.x)),
@@ -63,11 +74,11 @@ class PredictiveDensity:
         self, num_draws: int = 1000, *, num_steps: int | None = None, seed: int = 0
     ) -> np.ndarray:
         """Independent draws, ``(num_draws, p)``. More ``num_steps`` lessen their small bias."""
-        outer.refuse_tracing("PredictiveDensity.draw", "predictive_draws")
+        problems.refuse_tracing("PredictiveDensity.draw", "shrinkage.pure.predictive_draws")
         check_count("num_draws", num_draws)
         if num_steps is not None:
             check_count("num_steps", num_steps)
-        draws = outer.compiled(
+        draws = compiled(
             lambda key, x, given: formulas.predictive_draws(
                 key, self.log_m, x, num_draws=num_draws, **given
             ),
@@ -105,7 +116,9 @@ def predictive_density(
     variance, future_variance
         Those of each element of ``x``, and of the observation to come.
     """
-    outer.refuse_tracing("predictive_density", "predictive_log_density", x, variance)
+    problems.refuse_tracing(
+        "predictive_density", "shrinkage.pure.predictive_log_density", x, variance
+    )
     x, given = checks.points("x", x), _checked_variances(variance, future_variance)
     if x.ndim != 1:
         raise InputError(
@@ -113,7 +126,7 @@ def predictive_density(
             "shrinkage.pure.predictive_log_density over them."
         )
     notes = _doubts(log_m, x, given["variance"])
-    value, slope = outer.compiled(jax.value_and_grad(log_m), x, given["variance"])
+    value, slope = compiled(jax.value_and_grad(log_m), x, given["variance"])
     if not np.isfinite([value, *slope]).all():
         raise InputError("log_m or its gradient is not finite at x. A marginal is smooth in z.")
     return PredictiveDensity(log_m, x, mean=x + given["variance"] * slope, warnings=notes, **given)
@@ -137,7 +150,9 @@ def predictive_risk(
         "exact" is quadrature, for a spherical prior about any centre. "monte_carlo" takes any
         prior, and uses the same draws for every theta. "auto" is exact where it can be.
     """
-    outer.refuse_tracing("predictive_risk", "predictive_risk", theta, variance, future_variance)
+    problems.refuse_tracing(
+        "predictive_risk", "shrinkage.pure.predictive_risk", theta, variance, future_variance
+    )
     theta, given = checks.points("theta", theta), _checked_variances(variance, future_variance)
     check_choice("method", method, ("auto", "exact", "monte_carlo"))
     check_count("num_draws", num_draws, least=2)
@@ -161,11 +176,22 @@ def predictive_risk(
 
         return jax.lax.map(one, points)
 
-    found = outer.compiled(at_each, key, theta.reshape(-1, p), given)
+    found = compiled(at_each, key, theta.reshape(-1, p), given)
     if not np.isfinite(found.gain).all():
         notes += (_warn("The risk is not finite. Check that log_m is finite for every z."),)
     value, gain, se = (each.reshape(theta.shape[:-1]) for each in found)
     return PredictiveRisk(value, gain, se, exact, notes)
+
+
+def compiled(fn: Callable[..., Any], *arguments: Any) -> Any:
+    """``fn(*arguments)`` as NumPy arrays. Closures of one structure share a compilation."""
+    program = Program.trace(lambda _, *given: fn(*given), None, *arguments)
+    return jax.device_get(_run(program, *arguments))
+
+
+@jax.jit
+def _run(program: Program, *arguments: Any) -> Any:
+    return program.bind()(*arguments)
 
 
 def rows(name: str, value: Any, size: int) -> np.ndarray:
@@ -197,10 +223,16 @@ def _doubts(log_m: Any, z: np.ndarray, variance: float) -> tuple[str, ...]:
         )
     if all(isinstance(part, _BUNDLED) for part in parts):
         return ()
-    shape = jax.eval_shape(lambda z, v: jax.numpy.asarray(log_m(z, v)), z, variance).shape
+    try:
+        shape = jax.eval_shape(lambda z, v: jnp.asarray(log_m(z, v)), z, variance).shape
+    except (TypeError, *NOT_TRACEABLE) as error:
+        raise InputError(
+            f"log_m must take (z, variance), with z of shape {z.shape}, and be written with "
+            f"jax.numpy. {first_line(error)}"
+        ) from error
     if shape:
         raise InputError(f"log_m must return a scalar, not an array of shape {shape}.")
-    defect = outer.compiled(lambda z, v: formulas.heat_defect(log_m, z, v), z, variance)
+    defect = compiled(lambda z, v: formulas.heat_defect(log_m, z, v), z, variance)
     if not defect > _MAX_HEAT_DEFECT:
         return ()
     text = (

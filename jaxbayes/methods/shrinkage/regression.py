@@ -9,10 +9,10 @@ import numpy as np
 
 from jaxbayes.core.errors import InputError, check_choice, check_count
 from jaxbayes.inference.arrays import seed_key
-from jaxbayes.methods.shrinkage import checks, outer
+from jaxbayes.methods.shrinkage import checks, problems
 from jaxbayes.methods.shrinkage import regression_formulas as formulas
 from jaxbayes.methods.shrinkage.marginals import Strawderman, Uniform, harmonic
-from jaxbayes.methods.shrinkage.predictive import PredictiveRisk, rows
+from jaxbayes.methods.shrinkage.predictive import PredictiveRisk, compiled, rows
 from jaxbayes.methods.shrinkage.regression_design import Design, regression_design
 
 # Of a column's length, the share that must lie outside the span of those before it.
@@ -37,8 +37,10 @@ class RegressionPredictive:
 
     def log_density(self, y_new: Any) -> np.ndarray:
         """The joint log density of each ``y_new``, of shape ``(..., m)``."""
-        outer.refuse_tracing("RegressionPredictive.log_density", "regression_log_density", y_new)
-        return outer.compiled(
+        problems.refuse_tracing(
+            "RegressionPredictive.log_density", "shrinkage.pure.regression_log_density", y_new
+        )
+        return compiled(
             lambda v, *data: formulas.regression_log_density(*data, variance=v, prior=self.prior),
             self.variance,
             self.design,
@@ -48,9 +50,9 @@ class RegressionPredictive:
 
     def draw(self, num_draws: int = 1000, *, seed: int = 0) -> np.ndarray:
         """Independent draws, of shape ``(num_draws, m)``."""
-        outer.refuse_tracing("RegressionPredictive.draw", "regression_draws")
+        problems.refuse_tracing("RegressionPredictive.draw", "shrinkage.pure.regression_draws")
         check_count("num_draws", num_draws)
-        return outer.compiled(
+        return compiled(
             lambda v, *data: formulas.regression_draws(
                 *data, variance=v, prior=self.prior, num_draws=num_draws
             ),
@@ -97,14 +99,16 @@ def regression_predictive(
         new rows bring, under which the harmonic prior beats the uniform at every beta. "observed"
         is that covariance itself, as in a g-prior: it ignores ``X_new``, and has no guarantee.
     """
-    outer.refuse_tracing("regression_predictive", "regression_log_density", X, y, X_new)
+    problems.refuse_tracing(
+        "regression_predictive", "shrinkage.pure.regression_log_density", X, y, X_new
+    )
     design = _design(X, X_new, prior, subsets, weights, metric)
     if hasattr(X, "iloc") and hasattr(y, "iloc") and not X.index.equals(y.index):
         raise InputError("X and y have different indexes. Align them first.")
     y, variance = checks.array("y", y), checks.number("variance", variance, positive=True)[()]
     if y.shape != design.basis.shape[:1]:
         raise InputError(f"y must have shape ({len(design.basis)},) to match X, not {y.shape}.")
-    found = outer.compiled(
+    found = compiled(
         lambda v, *data: formulas.regression_posterior(*data, variance=v, prior=prior),
         variance,
         design,
@@ -132,7 +136,9 @@ def regression_predictive_risk(
 
     It is found by Monte Carlo, with the same draws for every beta.
     """
-    outer.refuse_tracing("regression_predictive_risk", "regression_risk", X, X_new, beta)
+    problems.refuse_tracing(
+        "regression_predictive_risk", "shrinkage.pure.regression_risk", X, X_new, beta
+    )
     design = _design(X, X_new, prior, subsets, weights, metric)
     beta = rows("beta", beta, len(design.factor))
     check_count("num_draws", num_draws, least=2, most=10**6)
@@ -142,9 +148,7 @@ def regression_predictive_risk(
         return jax.lax.map(lambda x: formulas.regression_risk(key, design, x, **options), points)
 
     variance = checks.number("variance", variance, positive=True)
-    found = outer.compiled(
-        at_each, seed_key(seed), design, beta.reshape(-1, beta.shape[-1]), variance
-    )
+    found = compiled(at_each, seed_key(seed), design, beta.reshape(-1, beta.shape[-1]), variance)
     value, gain, se = (each.reshape(beta.shape[:-1]) for each in found)
     return PredictiveRisk(value, gain, se, exact=isinstance(prior, Uniform))
 

@@ -1,6 +1,7 @@
 import jax
 import numpy as np
 import pytest
+from numpyro.distributions import HalfNormal
 from scipy import integrate, optimize, stats
 
 from jaxbayes.core.errors import InputError
@@ -59,6 +60,9 @@ def test_the_partially_bayes_risk_averages_the_risk():
     sds = np.array([0.1, 2.0, 30.0, 1e4])
     by_cells = [shrinkage.partially_bayes_risk(0.7, stats.norm(0, sd)) for sd in sds]
     np.testing.assert_allclose(shrinkage.partially_bayes_risk(0.7, sds), by_cells, atol=1e-6)
+    # The risk is even, so folding the prior changes nothing.
+    folded = shrinkage.partially_bayes_risk(0.7, HalfNormal(2.0))
+    assert folded == pytest.approx(by_cells[1], abs=1e-6)
 
 
 def test_the_estimate_moves_at_most_half_an_sd():
@@ -70,6 +74,13 @@ def test_the_estimate_moves_at_most_half_an_sd():
     assert "worst_risk" in repr(found)
     other = shrinkage.compromise_estimate(0.0, 4.0, 1.0, var_efficient=3.0, scale="difference")
     assert other.estimate == pytest.approx(0.5)
+
+
+def test_many_estimates_each_get_their_own_worst_case():
+    rho = np.resize(RHOS, 2000)
+    found = shrinkage.compromise_estimate(0.0, 1.0, 0.5, var_efficient=1 - rho**2)
+    expected = np.resize(shrinkage.compromise_worst_case(RHOS).risk, 2000)
+    np.testing.assert_allclose(found.worst_risk, expected, rtol=0, atol=1e-7)
 
 
 def test_the_full_bayes_estimate_is_the_conjugate_posterior_mean():

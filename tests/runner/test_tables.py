@@ -59,3 +59,12 @@ def test_a_corrected_value_may_have_its_own_error(study, se, verdict):
 def test_mistakes_are_named(study, text, message):
     with pytest.raises(jb.InputError, match=message):
         config_reader.load(study(text), {})
+
+
+def test_a_vectors_name_picks_all_its_elements(study):
+    table = "table: {title: Ends, where: {measure: ends}, rows: [n, effect], columns: [measure]}"
+    settings = config_reader.load(study(ONLY + table), {})
+    summary = summary_of(settings).assign(measure=["ends[0]", "ends[1]", "mean"])
+    assert [cell.get("table") for cell in reports.as_json(settings, summary)] == ["Ends"] * 2 + [
+        None
+    ]

@@ -85,7 +85,7 @@ class Shrunk(tables.Tabular):
 
     def _as_text(self) -> "pd.DataFrame":
         table = self.summary().iloc[:_MAX_PRINTED]
-        texts = table.apply(lambda column: list(map(to_precision, column, table["sd"] / 10)))
+        texts = table.map(to_precision, se=table["sd"].min() / 10)
         texts["weight"] = table["weight"].map("{:.2f}".format).to_numpy()
         return texts.rename(index=lambda label: printable(label))
 
@@ -94,8 +94,8 @@ class Shrunk(tables.Tabular):
         centre = to_precision(float(after.centre), float(after.sd.min()) / 10)
         return (
             *([f"... and {rest:,} more rows."] if rest > 0 else []),
-            f"Each estimate moves about `weight` of the way to {centre}. The true values have an "
-            f"sd of about {after.tau:.3g}. The intervals hold {100 * self.level:g} %.",
+            f"Each estimate moves about `weight` of the way to {centre}.",
+            f"The true values have an sd of about {after.tau:.3g}. The intervals hold {100 * self.level:g} %.",
         )
 
 

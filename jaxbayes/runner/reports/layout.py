@@ -19,7 +19,11 @@ def homes(config: Config, summary: pd.DataFrame) -> tuple[list[Table], np.ndarra
     for number, table in reversed(list(enumerate(config.table))):
         inside = np.ones(len(summary), bool)
         for name, levels in table.where.items():
-            inside &= summary[name].isin(levels).to_numpy(bool)
+            is_named = summary[name].isin(levels)
+            # A vector's name picks all its elements, if the table has an axis for them.
+            if name == "measure" and name in (*table.rows, *table.columns):
+                is_named |= summary[name].map(lambda x: x.rpartition("[")[0]).isin(levels)
+            inside &= is_named.to_numpy(bool)
         home[inside] = number
     return tables, home
 

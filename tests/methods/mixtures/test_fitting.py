@@ -230,3 +230,13 @@ def test_the_pure_fit_reads_only_the_counted_rows_under_vmap():
     assert jax.jit(jax.vmap(scores))(padded) == pytest.approx(
         np.tile(fitted(y).scores["bic"][:2], (2, 1)), abs=1e-2
     )
+
+
+def test_the_pure_functions_lower_for_accelerators():
+    def analyse(key, y):
+        fits = mixtures.pure.fit(key, y, max_components=2, num_starts=1)
+        return mixtures.pure.evidence(key, fits, y).log_z
+
+    keys = jax.random.split(jax.random.key(0), 3)
+    export = jax.export.export(jax.jit(jax.vmap(analyse)), platforms=["cuda", "tpu"])
+    assert export(keys, np.ones((3, 20))).out_avals[0].shape == (3, 2)

@@ -75,13 +75,13 @@ def integrate(
         they give a lower bound that each estimate must pass. From three columns on they also guide
         the particles, which seldom find well-separated clusters alone.
     """
-    slots, dimension = jnp.arange(max_components), len(sample.centre)
+    dimension = len(sample.centre)
     num_particles = num_particles or default_particles(dimension)
 
     # Data sets take different numbers of steps, and one population already fills the cache.
     @sequential_vmap
     def one_data_set(key: Array, sample: Sample, fits: Mixture | None) -> Integrated:
-        law = prior.law(sample, family, max_components)
+        slots, law = jnp.arange(max_components), prior.law(sample, family, max_components)
         points, untied = rows.untie(sample, law.narrowest(sample.ties))
         points = rows.representative(points, max_components)
         guides, bounds = None, jnp.full((max_components, 1), -jnp.inf)

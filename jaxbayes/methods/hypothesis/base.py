@@ -8,8 +8,10 @@ from jax.typing import ArrayLike
 
 from jaxbayes.inference.status import Status, first_failure
 
-# With fewer effective terms than this, a mean's standard error is itself too noisy to report.
+# A standard error can be trusted only if this many effective terms carry the mean, and this many
+# the mean of the squares. The second catches a heavy tail that has scarcely been sampled.
 _LEAST_EFFECTIVE_TERMS = 100
+_LEAST_EFFECTIVE_SQUARES = 30
 
 
 class Summary(NamedTuple):
@@ -65,9 +67,12 @@ def log_mean(log_terms: Array, accurate: Array | bool, used: Array | bool = True
     terms = jnp.exp(log_terms - largest)
     mean = terms.sum(axis=0) / count
     se = jnp.std(terms, axis=0, ddof=1, where=used) / (mean * jnp.sqrt(count))
-    effective = (count * mean) ** 2 / (terms**2).sum(axis=0)
-    status = first_failure(
-        (accurate, Status.APPROXIMATION),
-        (jnp.all(effective >= _LEAST_EFFECTIVE_TERMS), Status.HEAVY_WEIGHTS),
+    spread = (_effective(terms) >= _LEAST_EFFECTIVE_TERMS) & (
+        _effective(terms**2) >= _LEAST_EFFECTIVE_SQUARES
     )
+    status = first_failure((accurate, Status.APPROXIMATION), (spread.all(), Status.HEAVY_WEIGHTS))
     return Estimate(largest + jnp.log(mean), se, status)
+
+
+def _effective(terms: Array) -> Array:
+    return terms.sum(axis=0) ** 2 / (terms**2).sum(axis=0)

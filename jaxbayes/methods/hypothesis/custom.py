@@ -71,7 +71,7 @@ class OneParameter:
         at_null = terms(jnp.asarray(self.null, float), sample.values)
 
         def total(theta: Array) -> Array:
-            return sample.weight * (terms(theta, sample.values) - at_null).sum()
+            return (terms(theta, sample.values) - at_null).sum() * sample.weight
 
         if len(sample.values) <= _LARGEST_TABULATED:
             return jax.vmap(total)(self.parameter(u))

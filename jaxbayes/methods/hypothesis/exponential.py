@@ -36,7 +36,7 @@ class ExponentialRate:
     def reference_log_bf(self, sample: Sample) -> Integral:
         """The log Bayes factor under the improper prior, up to that prior's constant."""
         value = -_log_null_density(self._v(sample), sample.n)
-        return Integral(value, jnp.isfinite(value), jnp.array(True))
+        return Integral(value, jnp.isfinite(value), jnp.zeros(()))
 
     def log_prior(self, theta: Array, size: ArrayLike) -> Array:
         """The log intrinsic density of the rate."""

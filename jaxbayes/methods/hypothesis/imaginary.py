@@ -35,10 +35,9 @@ def log_bf(
     u, log_weights = rule_for(lambda u: model.log_posterior(u, sample) + typical(u))
     # One rule serves every training sample, so the data are read once for each node.
     shared = model.log_ratio(u, sample) + log_weights
-    terms, sound = _posteriors(key, model, source, size, u, num_draws)
+    terms, gaps = _posteriors(key, model, source, size, u, num_draws)
     each = jax.vmap(quadrature.checked_sum)(terms + shared)
-    whole = quadrature.checked_sum(logsumexp(terms, axis=0) + shared)
-    return log_mean(each.log_value, sound & whole.proper & whole.accurate)
+    return _weighted_mean(each.log_value, gaps + each.gap)
 
 
 def log_prior(
@@ -49,8 +48,8 @@ def log_prior(
 
     def at(u: Array) -> Estimate:
         source = _source(pilot_key, model, size, u)
-        terms, sound = _posteriors(key, model, source, size, u[None], num_draws)
-        return log_mean(terms[:, 0] - model.log_slope(u), sound)
+        terms, gaps = _posteriors(key, model, source, size, u[None], num_draws)
+        return _weighted_mean(terms[:, 0] - model.log_slope(u), gaps)
 
     value, se, status = lax.map(at, model.position(theta).ravel())
     return Estimate(value.reshape(theta.shape), se.reshape(theta.shape), status.max())
@@ -71,7 +70,7 @@ def errors(
 
     def batch(key: Array) -> tuple[Array, Array]:
         prior_key, data_key = jax.random.split(key)
-        terms, sound = _posteriors(prior_key, model, 0.0, size, u, count)
+        terms, gaps = _posteriors(prior_key, model, 0.0, size, u, count)
         prior = logsumexp(terms, axis=0) - jnp.log(count) + log_weights
 
         def test(key: Array) -> quadrature.Integral:
@@ -80,12 +79,14 @@ def errors(
         found = _map(test, jax.random.split(data_key, count))
         rejected = found.log_value >= log_threshold
         rates = jnp.stack([rejected, jnp.where(rejected, 0, jnp.exp(found.log_value))]).mean(axis=1)
-        return rates, sound & jnp.all(found.proper & found.accurate)
+        # A data set far enough out to escape the nodes is rejected on part of its integral.
+        return rates, gaps.mean() + jnp.where(rejected, 0, found.gap).mean()
 
-    rates, sound = lax.map(batch, jax.random.split(key, _NUM_BATCHES))
+    rates, gaps = lax.map(batch, jax.random.split(key, _NUM_BATCHES))
     se = rates.std(axis=0, ddof=1) / _NUM_BATCHES**0.5
     status = first_failure(
-        (sound.all(), Status.APPROXIMATION), (jnp.all(se > 0), Status.FEW_EFFECTIVE_DRAWS)
+        (gaps.mean() < quadrature.HALVES_GAP, Status.APPROXIMATION),
+        (jnp.all(se > 0), Status.FEW_EFFECTIVE_DRAWS),
     )
     return Estimate(rates.mean(axis=0), se, status)
 
@@ -95,7 +96,7 @@ def _posteriors(
 ) -> tuple[Array, Array]:
     """Log posteriors at ``u`` for samples from ``source``, weighted as if from the null.
 
-    The second value says whether all were proper and were normalised accurately.
+    The second value is the gap in the normalisation of each, which is infinite if it is improper.
     """
 
     def one(key: Array) -> tuple[Array, Array]:
@@ -103,10 +104,14 @@ def _posteriors(
         total = model.reference_log_bf(training)
         log_weight = -model.log_ratio(jnp.array([source]), training) / model.tempering(size)
         terms = model.log_posterior(u, training) - total.log_value + log_weight
-        return terms, total.proper & total.accurate
+        return terms, jnp.where(total.proper, total.gap, jnp.inf)
 
-    terms, sound = _map(one, jax.random.split(key, count))
-    return terms, sound.all()
+    return _map(one, jax.random.split(key, count))
+
+
+def _weighted_mean(log_terms: Array, gaps: Array) -> Estimate:
+    """A rough quadrature matters only as far as its sample contributes."""
+    return log_mean(log_terms, jax.nn.softmax(log_terms) @ gaps < quadrature.HALVES_GAP)
 
 
 def _typical(key: Array, model: OneParameter, source: Any, size: float) -> quadrature.LogFn:

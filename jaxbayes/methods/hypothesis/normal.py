@@ -28,7 +28,7 @@ class NormalMean:
     def reference_log_bf(self, sample: Sample) -> Integral:
         """The log Bayes factor under the improper prior, up to that prior's constant."""
         value = (self._z(sample) ** 2 + jnp.log(2 * jnp.pi / sample.n)) / 2
-        return Integral(value, jnp.array(True), jnp.array(True))
+        return Integral(value, jnp.array(True), jnp.zeros(()))
 
     def log_prior(self, theta: Array, size: ArrayLike) -> Array:
         """The log intrinsic density, (4.2.3)."""
@@ -51,7 +51,7 @@ class NormalMean:
         if not updated:
             return jnp.zeros(()), noise, noise + spread
         gain = spread / (spread + noise)
-        return gain * (sample.values.mean() - self.null), noise, noise * (1 + gain)
+        return (sample.values.mean() - self.null) * gain, noise, noise * (1 + gain)
 
     def _z(self, sample: Sample) -> Array:
         return (sample.values - self.null).mean() * jnp.sqrt(sample.n) / self.sd

@@ -44,17 +44,15 @@ def total(terms_fn: ArrayFn, edges: np.ndarray, step: int) -> np.ndarray:
 
 def switches(holds_fn: ArrayFn, edges: np.ndarray, step: int) -> np.ndarray:
     """The first point of each run over which a condition holds, or over which it fails."""
-    eighths = edges[:-1, None] + np.diff(edges)[:, None] * np.arange(8) / 8
-    points = np.unique(snap(np.append(eighths, edges[-1] - step), step))
-    holds = holds_fn(points)
-    (before,) = np.nonzero(holds[1:] != holds[:-1])
-    low, high = points[before], points[before + 1]
-    for _ in range(64):
-        middle = snap((low + high) / 2, step)
-        if not np.any((low < middle) & (middle < high)):
+    low, high = edges[:-1], np.minimum(edges[1:], edges[-1] - step)
+    # The first round looks inside every panel. The rest narrow each switch, to rounding at most.
+    for parts in [8] + [64] * 8:
+        points = snap(np.linspace(low, high, parts + 1, axis=1), step)
+        holds = holds_fn(points.ravel()).reshape(points.shape)
+        changed = holds[:, 1:] != holds[:, :-1]
+        low, high = points[:, :-1][changed], points[:, 1:][changed]
+        if np.all(high - low <= step) or len(low) > _MAX_PANELS:
             break
-        same = holds_fn(middle) == holds[before]
-        low, high = np.where(same, middle, low), np.where(same, high, middle)
     return high
 
 

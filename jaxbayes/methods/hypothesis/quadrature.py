@@ -23,7 +23,7 @@ _DROP = 60.0
 # The largest share of an integral that may lie at its last usable node, and the largest relative
 # gap between its even and odd nodes. For a smooth integrand the error is about that gap squared.
 _EDGE_SHARE = 1e-6
-_HALVES_GAP = 1e-3
+HALVES_GAP = 1e-3
 
 
 class Rule(NamedTuple):
@@ -34,11 +34,16 @@ class Rule(NamedTuple):
 
 
 class Integral(NamedTuple):
-    """A log integral, whether its integrand died away, and whether the nodes resolved it."""
+    """A log integral, whether its integrand died away, and the gap between its halves."""
 
     log_value: Array
     proper: Array
-    accurate: Array
+    gap: Array
+
+    @property
+    def accurate(self) -> Array:
+        """Whether the nodes resolved the integrand."""
+        return self.gap < HALVES_GAP
 
 
 def excess(v: ArrayLike) -> Array:
@@ -86,7 +91,7 @@ def around(log_fn: LogFn, peak: Array, drop: ArrayLike = _DROP) -> Rule:
     drops = jnp.array([2.0, drop])
     sides = jax.vmap(lambda sign: reach(log_fn, peak, sign * _DISTANCES, drops))
     widths, ends = sides(jnp.array([-1.0, 1.0])).T
-    width = widths.min() / 2
+    width = widths.min() / 4
     left, right = jnp.arcsinh(ends / width)
     step = (left + right) / (_NUM_NODES - 1)
     angles = step * jnp.arange(_NUM_NODES) - left
@@ -100,7 +105,7 @@ def between(centre: ArrayLike, width: ArrayLike, lower: Array, upper: Array) -> 
     half = (last - first) / 2
     angles = first + half * (1 + _GAUSS_NODES)
     weights = half * _GAUSS_WEIGHTS * width * jnp.cosh(angles)
-    return Rule(centre + width * jnp.sinh(angles), jnp.log(weights))
+    return Rule(jnp.sinh(angles) * width + centre, jnp.log(weights))
 
 
 def log_tail(log_fn: LogFn, start: Array, step: Array, most: ArrayLike = np.inf) -> Array:
@@ -121,7 +126,7 @@ def checked_sum(terms: Array) -> Integral:
     padded = jnp.pad(usable, 1)
     at_edge = jnp.where(padded[:-2] & padded[2:], 0, shares).sum()
     gap = jnp.abs(shares[::2].sum() - shares[1::2].sum())
-    return Integral(log_value, at_edge < _EDGE_SHARE, gap < _HALVES_GAP)
+    return Integral(log_value, at_edge < _EDGE_SHARE, gap + at_edge)
 
 
 def _usable(values: Array) -> Array:

@@ -1,6 +1,7 @@
 """The smallest sample size that meets a goal, where more data can do worse."""
 
 import functools
+import math
 from collections.abc import Callable
 
 from jaxbayes.methods.hypothesis.results import SampleSize
@@ -33,21 +34,22 @@ def smallest(
         return all(map(meets, range(n, min(n + window, max_n + 1))))
 
     n = next(filter(meets, range(1, limit + 1)), None)
-    exhaustive = n is not None
-    n = n or _first(some_below, limit, max_n)
-    if n is None:
-        return None
-    if exhaustive:
+    if n is not None:
         last = min(n + max(n // 2, _WINDOW), max_n)
         stable = 1 + next((m for m in range(last, n, -1) if not meets(m)), n - 1)
-    else:
-        stable = _first(all_above, n - 1, max_n) or max_n + 1
-    return SampleSize(n, achieved_fn(n), stable, exhaustive)
+        return SampleSize(n, achieved_fn(n), stable, exhaustive=True)
+    crossing = _first(meets, limit, max_n, limit)
+    if crossing is None:
+        return None
+    # The teeth are about 1 / sqrt(n) high, so they straddle the goal over about sqrt(n) sizes.
+    stride = math.isqrt(crossing)
+    n = -(_first(lambda m: not some_below(-m), -crossing, -limit, stride) or -limit) + 1
+    stable = _first(all_above, crossing - 1, max_n, stride) or max_n + 1
+    return SampleSize(n, achieved_fn(n), stable, exhaustive=False)
 
 
-def _first(holds: Callable[[int], bool], low: int, most: int) -> int | None:
+def _first(holds: Callable[[int], bool], low: int, most: int, stride: int) -> int | None:
     """Where a condition that fails at ``low`` starts to hold, by growing strides and bisection."""
-    stride = max(low // 16, 1)
     while not holds(high := min(low + stride, most)):
         if high == most:
             return None

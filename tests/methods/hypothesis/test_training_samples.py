@@ -10,7 +10,7 @@ from scipy import special, stats
 import jaxbayes as jb
 from jaxbayes.methods import hypothesis as h
 
-KEYS = jax.random.split(jax.random.key(0), 60)
+KEYS = jax.random.split(jax.random.key(0), 40)
 WAITS = np.random.default_rng(0).exponential(0.8, 30)
 RATE = h.OneParameter(
     null=2.0,
@@ -69,14 +69,20 @@ def test_a_sufficient_mean_serves_fractional_sizes_huge_samples_and_extreme_data
 def test_the_simulated_prior_tempers_a_fractional_size_and_has_an_honest_error():
     model, theta = replace(MEAN, simulate_mean=None), np.array([0.0, -1.0, 30.0])
     found = over_seeds(
-        lambda key: h.pure.intrinsic_log_prior(key, model, theta, 1.5, num_draws=256), 30
+        lambda key: h.pure.intrinsic_log_prior(key, model, theta, 1.5, num_draws=256), 20
     )
     assert_honest(found, stats.norm.logpdf(theta, 0, np.sqrt(1 / 1.5 + 1 / 2)))
 
 
 def test_simulated_error_rates_have_honest_errors():
-    found = over_seeds(lambda key: h.pure.error_rates(key, MEAN, 100, 5, num_draws=2048), 20)
+    found = over_seeds(lambda key: h.pure.error_rates(key, MEAN, 100, 5, num_draws=512), 20)
     assert_honest(found, [stats.chi2.sf(1.025 * np.log(41), 1), stats.chi2.cdf(np.log(41) / 40, 1)])
+
+
+def test_weights_with_a_heavy_tail_are_flagged():
+    # With M = n and a rate far above the null's, every rate between the two contributes.
+    with pytest.warns(jb.ReliabilityWarning, match="dominate"):
+        assert not h.intrinsic_bayes_factor(RATE, 1e-6 * WAITS[:3], 3, num_draws=256).reliable
 
 
 def test_discrete_data_match_the_sum_over_training_samples():

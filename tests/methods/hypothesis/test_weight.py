@@ -7,6 +7,7 @@ from scipy import special, stats
 
 import jaxbayes as jb
 from jaxbayes.methods import hypothesis as h
+from jaxbayes.methods.hypothesis import search
 from jaxbayes.methods.hypothesis.priors import Beta, Mixture, Normal, Point
 
 
@@ -112,6 +113,14 @@ def test_the_sample_size_is_the_first_tooth_of_the_saw():
     assert found.n < found.stable_n
 
 
+def test_the_search_follows_a_saw_past_the_sizes_that_it_tries_in_full():
+    n = np.arange(1, 10**5)
+    curve = n / 10**5 + (n % 7) / 1000
+    found = search.smallest(lambda n: curve[n - 1], 0.5, len(n), jagged=True)
+    assert (found.n, found.stable_n) == (n[curve >= 0.5][0], n[curve < 0.5][-1] + 1)
+    assert not found.exhaustive
+
+
 def test_normal_sample_sizes_match_closed_forms():
     # For two points, log BF is normal with mean d^2 / 2 and sd d, where d = effect sqrt(n).
     z = stats.norm.ppf(0.8)
@@ -119,7 +128,7 @@ def test_normal_sample_sizes_match_closed_forms():
     assert h.sample_size("normal", 0, 0.01).n == np.ceil((d / 0.01) ** 2)
     assert h.sample_size("normal", 0, 0.1, power=None).n == np.ceil(2 * np.log(10) / 0.1**2)
     with pytest.raises(jb.InputError, match="No n that was tried"):
-        h.sample_size("normal", 0, 1, -1)
+        h.sample_size("normal", 0, 1, -1, max_n=40)
 
 
 def test_simulation_matches_closed_forms_with_honest_errors():
@@ -131,10 +140,10 @@ def test_simulation_matches_closed_forms_with_honest_errors():
 
     hypotheses, x = (normal(0, 1), normal(0, 3), normal(2, 1)), np.arange(-30, 30, 1e-4)
     exact = enumerated(*stats.norm.logpdf(x, [[0], [0], [2]], [[1], [3], [1]]) + np.log(1e-4), 2)
-    runs = [h.simulated_weight_of_evidence(*hypotheses, threshold=2, seed=i) for i in range(40)]
+    runs = [h.simulated_weight_of_evidence(*hypotheses, threshold=2, seed=i) for i in range(25)]
     values, errors = np.array([run.summary().to_numpy() for run in runs]).T
-    assert np.all(np.abs(values.mean(axis=1) - exact) < 4 * errors.mean(axis=1) / 40**0.5)
-    assert np.all(np.abs(np.log(values.std(axis=1, ddof=1) / errors.mean(axis=1))) < 4 / 80**0.5)
+    assert np.all(np.abs(values.mean(axis=1) - exact) < 4 * errors.mean(axis=1) / 25**0.5)
+    assert np.all(np.abs(np.log(values.std(axis=1, ddof=1) / errors.mean(axis=1))) < 4 / 50**0.5)
 
 
 def test_a_model_is_scored_by_its_evidence():

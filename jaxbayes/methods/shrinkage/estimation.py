@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from jaxbayes.core.errors import ReliabilityWarning, check_count
-from jaxbayes.methods.shrinkage import checks, geometry, problems, risks, rules, stein
+from jaxbayes.methods.shrinkage import checks, geometry, numpy_rules, problems, risks, rules, stein
 from jaxbayes.methods.shrinkage.problems import Problem
 
 _JUMPS = (
@@ -72,7 +72,13 @@ def _estimate(rule: Any, x: Any, covariance: Any, loss: Any, df: Any, *, allow_n
     x = checks.points("x", x)
     p = x.shape[-1]
     given = problems.problem(covariance, loss, df, p)
-    shift = problems.shift_program(problems.as_rule(rule), given, p, allow_numpy=allow_numpy)
+    rule = problems.as_rule(rule)
+    try:
+        shift = problems.shift_program(rule, given, p)
+    except problems.UntraceableError:
+        if not allow_numpy or isinstance(rule, rules.Rule):
+            raise
+        return numpy_rules.estimates(rule, given, x.reshape(-1, p)).reshape(x.shape)
     return x + risks.shifts(shift, x.reshape(-1, p)).reshape(x.shape)
 
 

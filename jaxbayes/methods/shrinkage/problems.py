@@ -16,6 +16,10 @@ from jaxbayes.methods.shrinkage.geometry import Frame
 _MARGINALS = (marginals.SphericalMarginal, marginals.Recentred, marginals.MultipleShrinkage)
 
 
+class UntraceableError(InputError):
+    """The rule fails under JAX, though it may work on NumPy arrays."""
+
+
 class Problem(NamedTuple):
     """``X ~ N(theta, covariance)``, a quadratic loss, and the degrees of freedom if not known."""
 
@@ -44,7 +48,7 @@ def centres(rule: Any, p: int) -> Any:
     return (jnp if is_traced(points) else np).stack([point + np.zeros(p) for point in points])
 
 
-def shift_program(rule: Any, given: Problem, p: int, *, allow_numpy: bool = False) -> Program:
+def shift_program(rule: Any, given: Problem, p: int) -> Program:
     """``(x, ratio) -> estimate - x``, where the rule is told ``ratio`` times the covariance."""
     if isinstance(rule, rules.Rule):
         return traced(
@@ -57,17 +61,14 @@ def shift_program(rule: Any, given: Problem, p: int, *, allow_numpy: bool = Fals
 
     def shift(fn: Callable[..., Any], data: Problem, x: Array, ratio: Array) -> Array:
         found = fn(x, ratio * data.covariance) if rules.takes_two(rule) else fn(x)
-        return _checked(jnp.asarray(found, float), p) - x
+        return check_estimate(jnp.asarray(found, float), p) - x
 
     try:
         return Program.trace(lambda *args: shift(rule, *args), given, np.zeros(p), np.ones(()))
     except InputError:
         raise
     except Exception as error:
-        if not allow_numpy:
-            raise _needs_jax(error) from error
-    on_host = _on_host(rule, given.covariance, p)
-    return traced(lambda *args: shift(on_host, *args), given, np.zeros(p))
+        raise _needs_jax(error) from error
 
 
 def traced(fn: Callable[..., Any], given: Problem, argument: np.ndarray) -> Program:
@@ -79,45 +80,21 @@ def traced(fn: Callable[..., Any], given: Problem, argument: np.ndarray) -> Prog
 
 
 def _needs_jax(error: Exception) -> InputError:
-    return InputError(
+    return UntraceableError(
         f"JAX cannot trace the rule ({first_line(error)}). Write it with jax.numpy, with "
-        "jnp.where in place of if. Only risk and estimate take a NumPy rule, as a plain function "
-        "x -> estimate."
+        "jnp.where in place of if. Only estimate and the Monte Carlo risk take a NumPy rule, as a "
+        "plain function x -> estimate."
     )
 
 
-def _checked(estimate: Any, p: int) -> Any:
+def check_estimate(estimate: Any, p: int) -> Any:
+    """Refuse an estimate of the wrong shape."""
     if np.shape(estimate) != (p,):
         raise InputError(
             f"The rule must map x of shape ({p},) to an estimate of the same shape, but it "
             f"returned shape {np.shape(estimate)}. For a log-marginal, pass from_marginal(log_m)."
         )
     return estimate
-
-
-def _on_host(rule: Callable[..., Any], covariance: np.ndarray, p: int) -> Callable[..., Array]:
-    """A NumPy rule as a JAX function. It is called on one row at a time, whatever it allows."""
-
-    def one(x: np.ndarray, *rest: np.ndarray) -> np.ndarray:
-        with np.errstate(all="ignore"):
-            return np.asarray(rule(x.copy(), *rest), float)
-
-    try:
-        trial = one(np.cos(np.arange(p)), *[covariance] * rules.takes_two(rule))
-    except Exception as error:
-        raise InputError(f"The rule fails on an x of shape ({p},): {first_line(error)}") from error
-    _checked(trial, p)
-
-    def many(x: Any, *rest: Any) -> np.ndarray:
-        others = [np.asarray(each).reshape(-1, *covariance.shape) for each in rest]
-        rows = zip(np.asarray(x).reshape(-1, p), *others, strict=True)
-        return np.array([one(*row) for row in rows]).reshape(x.shape)
-
-    def call(x: Array, *rest: Array) -> Array:
-        like = jax.ShapeDtypeStruct(x.shape, x.dtype)
-        return jax.pure_callback(many, like, x, *rest, vmap_method="broadcast_all")
-
-    return call
 
 
 def refuse_tracing(name: str, twin: str, *arguments: Any) -> None:

@@ -9,9 +9,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from jaxbayes.core.devices import power_of_two
 from jaxbayes.methods.shrinkage import adaptive, geometry, spherical
 from jaxbayes.methods.shrinkage.geometry import quadratic, times
-from jaxbayes_kernels import random
+from jaxbayes_kernels import quasirandom, random, special
 
 # Both take, second, the ratio of the estimated variance to the true one.
 ShiftFn = ShrinkageFn = Callable[[Array, Array], Array]
@@ -124,74 +125,103 @@ def simulated(
 ) -> RiskArrays:
     """The mean loss at each row of ``thetas``, over noise that depends on the key and p alone.
 
-    The noise comes in opposite pairs, and the loss of ``X`` itself is a control variate.
+    The noise comes in independent blocks, each a scrambled Sobol net and its mirror image, and
+    the loss of ``X`` itself is a control variate. The error is from the spread between blocks.
     """
     p = thetas.shape[1]
-    num_pairs = -(-num_draws // 2)
-    width = max(1, min(num_pairs // _LEAST_BLOCKS, _BLOCK_ELEMENTS // p))
-    root, baseline = geometry.factor(covariance), geometry.minimax_risk(covariance, loss, p)
+    num_blocks, width = block_shape(p, num_draws)
+    # A CPU is fastest with the draws last if the vectors are short, and with products if not.
+    short = p < 32
 
-    def block(key: Array) -> tuple[Array, Array, Array]:
-        noise_key, ratio_key = jax.random.split(key)
-        noise = jax.vmap(times, (None, 1), 1)(root, random.normal(noise_key, (p, width)))
-        ratios = jnp.ones(width)
-        if df is not None:
-            ratios = random.gamma(ratio_key, df / 2, (width,)) * 2 / df
-        control = jax.vmap(quadratic, (None, 1))(loss, noise) - baseline
-        centred = control - control.mean()
+    def block(key: Array) -> tuple[Array, Array]:
+        noise, ratios, control = block_noise(key, width, p, covariance, loss, df)
 
         def at(theta: Array) -> Array:
             def pair(e: Array, ratio: Array) -> Array:
                 up, down = shift_fn(theta + e, ratio) + e, shift_fn(theta - e, ratio) - e
-                return jnp.sum(up * times(loss, up) + down * times(loss, down)) / 2
+                terms = up * times(loss, up) + down * times(loss, down)
+                return (terms.sum() if short else terms @ jnp.ones(p)) / 2
 
-            gaps = jax.vmap(pair, (1, 0))(noise, ratios) - control
-            mean = gaps.mean()
-            rest = gaps - mean
-            return jnp.stack([mean, rest @ rest, rest @ centred, gaps.max()])
+            return jax.vmap(pair, (int(short), 0))(noise.T if short else noise, ratios)
 
-        return (
-            _mapped(at, thetas, _BLOCK_ELEMENTS // (p * width)),
-            control.mean(),
-            centred @ centred,
-        )
+        return block_moments(lax.map(at, thetas) - control), control.mean()
 
-    found, controls, control_squares = lax.map(block, jax.random.split(key, -(-num_pairs // width)))
-    means, squares, products, largest = jnp.moveaxis(found, -1, 0)
-    count = len(controls) * width
-    between, control_between = means - means.mean(axis=0), controls - controls.mean()
-    total = squares.sum(axis=0) + width * jnp.sum(between**2, axis=0)
-    product = products.sum(axis=0) + width * control_between @ between
-    slope = product / (control_squares.sum() + width * control_between @ control_between)
-    value = means.mean(axis=0) - slope * controls.mean()
-    se = jnp.sqrt(jnp.maximum(total - slope * product, 0) / (count * (count - 2)))
-    heavy = _heavy_tails(largest - means.mean(axis=0), total, count) & (se > 1e-9 * value)
+    found, controls = lax.map(block, jax.random.split(key, num_blocks))
+    return summarised(found, controls, width)
+
+
+def block_shape(p: int, num_draws: int) -> tuple[int, int]:
+    """The number of blocks, and the pairs of draws in each."""
+    num_pairs = -(-num_draws // 2)
+    width = power_of_two(max(1, min(num_pairs // _LEAST_BLOCKS, _BLOCK_ELEMENTS // p)))
+    return -(-num_pairs // width), width
+
+
+def block_noise(
+    key: Array, width: int, p: int, covariance: Array, loss: Array, df: Any
+) -> tuple[Array, Array, Array]:
+    """``X - theta``, the estimated variance over the true one, and the centred loss of ``X``."""
+    noise_key, ratio_key = jax.random.split(key)
+    root = geometry.factor(covariance)
+    noise = jax.vmap(times, (None, 0))(root, _normal_net(noise_key, width, p))
+    ratios = jnp.ones(width) if df is None else random.gamma(ratio_key, df / 2, (width,)) * 2 / df
+    baseline = geometry.minimax_risk(covariance, loss, p)
+    return noise, ratios, jax.vmap(quadratic, (None, 0))(loss, noise) - baseline
+
+
+def block_moments(gaps: Any, xp: Any = jnp) -> Any:
+    """What is kept of a block's losses less the control, which have a row for each theta."""
+    return xp.stack([gaps.mean(axis=1), gaps.var(axis=1), gaps.max(axis=1)])
+
+
+def summarised(found: Array, controls: Array, width: int) -> RiskArrays:
+    """Regress the blocks' mean losses on their mean controls, and read the line at zero."""
+    num_blocks = len(controls)
+    means, variances, largest = jnp.moveaxis(found, 1, 0)
+    mean, centred = means.mean(axis=0), controls - controls.mean()
+    slope = centred @ (means - mean) / (centred @ centred)
+    value = mean - slope * controls.mean()
+    residual = jnp.sum((means - mean - centred[:, None] * slope) ** 2, axis=0) / (num_blocks - 2)
+    se = jnp.sqrt(residual * (1 / num_blocks + controls.mean() ** 2 / (centred @ centred)))
+    variance = variances.mean(axis=0) + means.var(axis=0)
+    heavy = _heavy_tails(largest - mean, variance, num_blocks * width) & (se > 1e-9 * value)
     status = jnp.where(heavy, RiskStatus.HEAVY_TAILS, RiskStatus.OK)
     return RiskArrays(value, se, jnp.where(jnp.isfinite(value), status, RiskStatus.NOT_FINITE))
 
 
-def _heavy_tails(largest: Array, total: Array, count: int) -> Array:
-    """Whether one draw holds much of the variance, or Hill's index says that there is none."""
+def _normal_net(key: Array, width: int, p: int) -> Array:
+    from scipy.stats import qmc
+
+    if p > qmc.Sobol.MAXDIM:
+        return random.normal(key, (width, p))
+    cells = (qmc.Sobol(p, scramble=False).random(width) * width).astype(np.int32)
+    return special.ndtri(quasirandom.scramble(key, cells))
+
+
+def _heavy_tails(largest: Array, variance: Array, count: int) -> Array:
+    """Whether one draw holds most of the variance, or Hill's index says that there is none."""
     top = lax.top_k(largest.T, _TAIL_BLOCKS + 1)[0]
     # The offset makes little difference to a power law, and keeps a bounded loss from passing
     # for one when only a few blocks rise above the rest.
-    top = top + jnp.sqrt(total / count)[:, None]
+    top = top + jnp.sqrt(variance)[:, None]
     index = jnp.log(top[:, :-1] / top[:, -1:]).mean(axis=1)
-    return (index > 0.6) | (top[:, 0] ** 2 > 0.3 * total)
+    return (index > 0.6) | (top[:, 0] ** 2 > 0.5 * count * variance)
 
 
-def has_heavy_pole(shift_fn: ShiftFn, centres: Array, covariance: Array, dimension: int) -> Array:
-    """Whether the rule grows fast enough near a centre to give the loss an infinite variance.
+def pole_probes(centres: Any, covariance: Any) -> Array:
+    """Two points near each centre, the second a hundred times nearer."""
+    direction = times(geometry.factor(covariance), np.cos(np.arange(centres.shape[1]) * 2.0))
+    return jnp.concatenate([centres + 1e-4 * direction, centres + 1e-6 * direction])
 
-    Growth as ``distance^-a`` does so if ``4 a >= dimension``, however far away theta is.
+
+def marked_for_poles(found: RiskArrays, shifts: Any, dimension: int) -> RiskArrays:
+    """Mark every risk if the shifts at `pole_probes` show that the loss has infinite variance.
+
+    Growth as ``distance^-a`` gives it one if ``4 a >= dimension``, however far away theta is.
     """
-    direction = times(geometry.factor(covariance), jnp.cos(np.arange(centres.shape[1]) * 2.0))
-
-    def size(centre: Array, distance: Array) -> Array:
-        return jnp.abs(shift_fn(centre + distance * direction, jnp.ones(()))).max()
-
-    sizes = jax.vmap(jax.vmap(size, (None, 0)), (0, None))(centres, jnp.array([1e-4, 1e-6]))
-    return jnp.any(4 * jnp.log10(sizes[:, 1] / sizes[:, 0]) / 2 > dimension - 0.05)
+    near, nearer = jnp.abs(shifts).max(axis=1).reshape(2, -1)
+    pole = jnp.any(2 * jnp.log10(nearer / near) > dimension - 0.05)
+    return found._replace(status=jnp.where(pole, RiskStatus.INFINITE_VARIANCE, found.status))
 
 
 def _mapped(fn: Callable[[Array], Any], rows: Array, most: int) -> Any:

@@ -13,7 +13,7 @@ from jax import Array
 from jaxbayes.core.errors import InputError, ReliabilityWarning, check_choice, check_count
 from jaxbayes.core.program import Program
 from jaxbayes.inference import arrays, tables
-from jaxbayes.methods.shrinkage import checks, geometry, problems, risk_formulas, rules
+from jaxbayes.methods.shrinkage import checks, geometry, numpy_rules, problems, risk_formulas, rules
 from jaxbayes.methods.shrinkage.problems import Problem
 from jaxbayes.methods.shrinkage.risk_formulas import RiskArrays, RiskStatus
 
@@ -92,7 +92,7 @@ def risk(
     method
         ``"auto"`` is exact for rules that are spherical by construction, if ``loss @ covariance``
         is a multiple of the identity, and otherwise ``"monte_carlo"``. ``"exact"`` declares a plain
-        function spherical, and refuses it if a numerical check finds that it is not.
+        JAX function spherical, and refuses it if a numerical check finds that it is not.
     num_draws, seed
         For Monte Carlo. Every theta, and every rule given the same two, meets the same noise.
     """
@@ -144,7 +144,12 @@ def _risk(
     is_round = scalar or (checks.is_concrete(spread) and spread < 1 + 1e-10)
     if method != "monte_carlo" and is_round and isinstance(rule, rules.Radial | rules.Towards):
         return _exact_for(rule, thetas, given), True
-    shift = problems.shift_program(rule, given, p, allow_numpy=on_host)
+    try:
+        shift = problems.shift_program(rule, given, p)
+    except problems.UntraceableError:
+        if not on_host or method == "exact" or isinstance(rule, rules.Rule):
+            raise
+        return numpy_rules.simulated(key, rule, thetas, given, num_draws), False
     if method == "exact":
         if not (scalar and on_host):
             raise InputError(
@@ -210,8 +215,8 @@ def _simulated(
     covariance, loss, df, _ = shift.data
     shift_fn = shift.bind()
     found = risk_formulas.simulated(key, shift_fn, thetas, covariance, loss, df, num_draws)
-    pole = risk_formulas.has_heavy_pole(shift_fn, centres, covariance, dimension)
-    return found._replace(status=jnp.where(pole, RiskStatus.INFINITE_VARIANCE, found.status))
+    probes = risk_formulas.pole_probes(centres, covariance)
+    return risk_formulas.marked_for_poles(found, shifts(shift, probes), dimension)
 
 
 def _check_spherical(shift: Program, thetas: np.ndarray, variance: float) -> None:

@@ -93,7 +93,7 @@ def build(side: str, job: str, p: int) -> Case:
 
 
 def rows() -> Iterator[Row]:
-    for p, repeats in ((10, 24), (100, 10)):
+    for p, repeats in ((10, 24), (100, 6)):
         peers: dict[Any, Any] = {}
         for job, (rule, _, goal) in JOBS.items():
             if rule not in peers:

@@ -17,6 +17,7 @@ def is_concrete(value: Any) -> bool:
 
 def array(name: str, value: Any, *, most_axes: int | None = None) -> Any:
     """Finite floats: a NumPy copy, or a JAX array if the value is traced."""
+    found: Any
     if is_concrete(value):
         found = np.array(widened(value, name), float)
         if not np.isfinite(found).all():

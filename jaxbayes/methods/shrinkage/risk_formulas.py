@@ -15,7 +15,8 @@ from jaxbayes.methods.shrinkage.geometry import quadratic, times
 from jaxbayes_kernels import quasirandom, random, special
 
 # Both take, second, the ratio of the estimated variance to the true one.
-ShiftFn = ShrinkageFn = Callable[[Array, Array], Array]
+ShiftFn = Callable[[Array, Array], Array]
+ShrinkageFn = Callable[[Array, Array], Array]
 
 _LEAST_NORM = 1e-20
 _BLOCK_ELEMENTS = 2**16

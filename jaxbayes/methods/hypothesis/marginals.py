@@ -32,9 +32,11 @@ class Binomial:
         """Likelihood times prior over posterior, at a point where none of them is extreme."""
         a, b = prior.a + jnp.stack([0.0, x]), prior.b + jnp.stack([0.0, n - x])
         u = jnp.log(a[1] / b[1])
-        both = _log_beta(u, a, b)
         if prior.lower > 0 or prior.upper < 1:
-            both -= jax.vmap(_log_beta_mass, (0, 0, None, None))(a, b, prior.lower, prior.upper)
+            masses = jax.vmap(_log_shape_mass, (0, 0, None, None))(a, b, prior.lower, prior.upper)
+            both = _log_shape(u, a, b) - masses
+        else:
+            both = _log_beta(u, a, b)
         return _log_binomial(x, n, u) + both[0] - both[1]
 
 
@@ -85,15 +87,20 @@ def _log_beta(u: Array, a: Array, b: Array) -> Array:
     total = a + b
     errors = stirling_error(jnp.stack([a, b, total]))
     peak = jnp.log(a * (b / total) / (2 * jnp.pi)) / 2 + errors[2] - errors[0] - errors[1]
+    return peak + _log_shape(u, a, b)
+
+
+def _log_shape(u: Array, a: Array, b: Array) -> Array:
+    """`_log_beta`, less its value at the mode."""
     above, below = log_sigmoid(u) + jnp.log1p(b / a), log_sigmoid(-u) + jnp.log1p(a / b)
-    return peak - a * excess(above) - b * excess(below)
+    return -a * excess(above) - b * excess(below)
 
 
 def _log_binomial(x: Array, n: Array, u: Array) -> Array:
     return _log_beta(u, x + 1, n - x + 1) - log_sigmoid(u) - log_sigmoid(-u) - jnp.log1p(n)
 
 
-def _log_beta_mass(a: Array, b: Array, lower: float, upper: float) -> Array:
+def _log_shape_mass(a: Array, b: Array, lower: float, upper: float) -> Array:
     """By quadrature either side of the highest point, since the mass itself may underflow."""
     ends = logit(jnp.array([lower, upper], float))
     peak = jnp.clip(jnp.log(a / b), *ends)
@@ -101,7 +108,7 @@ def _log_beta_mass(a: Array, b: Array, lower: float, upper: float) -> Array:
     width = 1 / (1 + jnp.abs(a * q - b * p) + jnp.sqrt((a + b) * p * q))
 
     def side(step: Array, most: Array) -> Array:
-        return log_tail(lambda u: _log_beta(u, a, b), peak, step, most)
+        return log_tail(lambda u: _log_shape(u, a, b), peak, step, most)
 
     return logsumexp(jax.vmap(side)(width * jnp.array([-1, 1]), jnp.abs(ends - peak)))
 

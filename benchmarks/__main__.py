@@ -15,6 +15,7 @@ from benchmarks import (
     mixture_gibbs,
     pima_evidence,
     probit_kernel,
+    shrinkage_risk,
     study_runner,
 )
 from benchmarks.harness import Row, Timing
@@ -26,6 +27,7 @@ TARGETS = {
     "S4": many_regressions,
     "S5": mixture_em,
     "S6": mixture_gibbs,
+    "S9": shrinkage_risk,
     "S10": study_runner,
     "E1": hard_evidence,
     "H1": hierarchical_study,

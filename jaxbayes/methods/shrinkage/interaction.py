@@ -68,7 +68,13 @@ def estimate_interaction(
     # Cases and controls are resampled apart, since the design fixes how many there are of each.
     shares = _filled(groups) / _filled(groups).sum(1, keepdims=True)
     resamples = jax.random.multinomial(key, groups.sum(1), shares, shape=(num_resamples, 2, 4))
+    # Resampled, a cell that is nearly empty stays so, and its log varies far too little.
+    is_sparse = groups.min(axis=1) < _FEW
+    woolf = jnp.array([saved, efficient])
+    noise = jax.random.normal(jax.random.fold_in(key, 1), (num_resamples, 2))
     logs, variances = _log_odds_ratios(resamples)
+    logs = jnp.where(is_sparse, jnp.array([control, case]) + jnp.sqrt(woolf) * noise, logs)
+    variances = jnp.where(is_sparse, woolf, variances)
     setting = variances.sum(1) if scale == "robust" else variances[:, 0]
     again = blend(logs[:, 1] - logs[:, 0], logs[:, 1], setting)[0]
     tails = (1 + jnp.array([-1, 1]) * level) / 2

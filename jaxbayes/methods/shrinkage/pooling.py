@@ -9,7 +9,6 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
-from jax.scipy.special import ndtr
 from jax.typing import ArrayLike
 
 from jaxbayes_kernels import special
@@ -41,7 +40,7 @@ def pool(
 ) -> Pooled:
     """Pool at least 4 estimates, or 3 with ``toward``, by quadrature over ``tau``."""
     estimates, se = jnp.broadcast_arrays(jnp.asarray(estimates, float), jnp.asarray(se, float))
-    origin, unit = estimates[se.argmin()] if toward is None else toward, se.min()
+    origin, unit = jnp.asarray(estimates[se.argmin()] if toward is None else toward), se.min()
     y, variance = (estimates - origin) / unit, (se / unit) ** 2
 
     def given(log_tau: Array) -> tuple[Array, Array, Array]:
@@ -93,7 +92,7 @@ def _quantiles(weights: Array, means: Array, sds: Array, levels: Array) -> Array
 
     def halve(_: Array, ends: tuple[Array, Array]) -> tuple[Array, Array]:
         middle = (ends[0] + ends[1]) / 2
-        is_low = ndtr((middle[:, None] - means) / sds) @ weights < levels
+        is_low = jnp.exp(special.log_ndtr((middle[:, None] - means) / sds)) @ weights < levels
         return jnp.where(is_low, middle, ends[0]), jnp.where(is_low, ends[1], middle)
 
     low, high = lax.fori_loop(0, _HALVINGS, halve, (each.min(axis=1), each.max(axis=1)))

@@ -95,7 +95,8 @@ class Shrunk(tables.Tabular):
         return (
             *([f"... and {rest:,} more rows."] if rest > 0 else []),
             f"Each estimate moves about `weight` of the way to {centre}.",
-            f"The true values have an sd of about {after.tau:.3g}. The intervals hold {100 * self.level:g} %.",
+            f"The true values have an sd of about {after.tau:.3g}.",
+            f"The intervals hold {100 * self.level:g} %.",
         )
 
 

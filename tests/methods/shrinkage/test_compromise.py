@@ -150,3 +150,8 @@ def test_an_empty_cell_gets_a_half_and_a_note():
 def test_bad_input_is_explained(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_an_empty_cell_does_not_narrow_the_interval():
+    found = shrinkage.gene_environment_interaction([[[100, 20], [30, 0]], [[80, 25], [35, 30]]])
+    assert found.compromise.se == pytest.approx(found.case_control.se, rel=0.15)

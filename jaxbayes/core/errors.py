@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
-from numbers import Integral
+from numbers import Integral, Real
 
 import jax
 
@@ -43,6 +43,12 @@ def check_count(what: str, value: object, least: int = 1, most: int = 2**31 - 1)
     whole = isinstance(value, Integral) and not isinstance(value, bool)
     if not (whole and least <= int(value) <= most):  # type: ignore[call-overload]
         raise InputError(f"{what} must be a whole number from {least} to {most}, not {value!r}.")
+
+
+def check_level(level: object) -> None:
+    """Refuse anything but the probability of an interval."""
+    if not (isinstance(level, Real) and 0 < float(level) < 1):
+        raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
 
 
 def first_line(error: BaseException) -> str:

@@ -15,6 +15,7 @@ import numpy as np
 from jax.extend.core import Jaxpr, JaxprEqn, Var
 
 from jaxbayes.core import jaxprs
+from jaxbayes.core.errors import InputError
 from jaxbayes_kernels.batching import chunked
 
 
@@ -139,6 +140,12 @@ class Program:
             is_traced(pair) or np.array_equal(*pair, equal_nan=True)
             for pair in zip(self.constants, other.constants, strict=True)
         )
+
+
+def check_untraced(what: str, remedy: str, *arguments: Any) -> None:
+    """Refuse a caller who is under a JAX transformation, even with constant arguments."""
+    if is_traced((arguments, jax.lax.neg(np.float32(0)))):
+        raise InputError(f"{what} cannot run under jit or vmap. {remedy}")
 
 
 def is_traced(tree: Any) -> bool:

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxbayes.core.errors import InputError, check_count
-from jaxbayes.core.program import frozen, is_traced
+from jaxbayes.core.program import check_untraced, frozen, is_traced
 
 
 def seed_key(seed: int) -> jax.Array:
@@ -18,10 +18,7 @@ def seed_key(seed: int) -> jax.Array:
 
 def refuse_tracing(name: str, twin: str, *arguments: Any) -> None:
     """Send a caller who is under a JAX transformation to the pure twin."""
-    if is_traced((arguments, jax.lax.neg(np.float32(0)))):
-        raise InputError(
-            f"jb.{name} cannot run under jit or vmap. Use jb.pure.{twin}(key, model) there."
-        )
+    check_untraced(f"jb.{name}", f"Use jb.pure.{twin}(key, model) there.", arguments)
 
 
 def as_data(data: Any, name: str = "data") -> Any:

@@ -10,7 +10,7 @@ import jax
 import numpy as np
 
 from jaxbayes.core.errors import InputError, ReliabilityWarning, check_choice, check_count
-from jaxbayes.core.program import is_traced
+from jaxbayes.core.program import check_untraced
 from jaxbayes.inference import (
     arrays,
     estimators,
@@ -134,11 +134,8 @@ def criteria(
     plug_in
         With an array: the log-likelihood at the posterior mean, or its terms, which DIC needs.
     """
-    if is_traced((model, draws, seed, jax.lax.neg(np.float32(0)))):
-        raise InputError(
-            "jb.criteria cannot run under jit or vmap. Use "
-            "jaxbayes.inference.predictive.criteria(log_likelihood) there."
-        )
+    remedy = "Use jaxbayes.inference.predictive.criteria(log_likelihood) there."
+    check_untraced("jb.criteria", remedy, model, draws, seed)
     names = arrays.as_names(sites, "sites", "observed sites")
     if num_parameters is not None:
         check_count("num_parameters", num_parameters, least=0)

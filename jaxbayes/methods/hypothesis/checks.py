@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxbayes.core.errors import InputError, check_count, first_line
-from jaxbayes.core.program import is_traced
+from jaxbayes.core.program import check_untraced
 from jaxbayes.inference.arrays import widened
 from jaxbayes.methods.hypothesis.base import Summary
 from jaxbayes.methods.hypothesis.custom import OneParameter
@@ -27,9 +27,8 @@ _PROPER = " A Bayes factor needs a proper prior; for an improper one, use intrin
 
 def untraced(twin: str | None, *arguments: Any) -> None:
     """Send a caller who is under a JAX transformation to the pure twin."""
-    if is_traced((arguments, jax.lax.neg(np.float32(0)))):
-        remedy = f"Use hypothesis.pure.{twin} there." if twin else "Call it beforehand."
-        raise InputError(f"This function cannot run under jit or vmap. {remedy}")
+    remedy = f"Use hypothesis.pure.{twin} there." if twin else "Call it beforehand."
+    check_untraced("This function", remedy, arguments)
 
 
 def numbers(

@@ -10,7 +10,7 @@ import numpy as np
 from jax import Array
 
 from jaxbayes.core.devices import take
-from jaxbayes.core.errors import InputError
+from jaxbayes.core.errors import InputError, check_level
 from jaxbayes.inference import tables
 from jaxbayes.inference.status import Status
 from jaxbayes.methods.mixtures import checks
@@ -223,8 +223,7 @@ class Components(tables.Tabular):
 
 
 def _tails(level: float) -> list[float]:
-    if not (isinstance(level, Real) and 0 < level < 1):
-        raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
+    check_level(level)
     return [(1 - level) / 2, (1 + level) / 2]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxbayes.core.devices import Workers, take
 from jaxbayes.core.errors import InputError, ReliabilityWarning, check_count
-from jaxbayes.core.program import is_traced
+from jaxbayes.core.program import check_untraced
 from jaxbayes.methods.mixtures import batches, checks, priors, scoring
 from jaxbayes.methods.mixtures.batches import Batch
 from jaxbayes.methods.mixtures.checks import Data
@@ -17,6 +17,7 @@ from jaxbayes.methods.mixtures.families import Family
 from jaxbayes.methods.mixtures.fitting import Search
 from jaxbayes.methods.mixtures.results import Selection, Selections
 
+_PURE = "Use mixtures.pure.fit(key, y) there."
 INFORMATION = ("bic", "aic", "icl")
 MAX_DEFAULT_VALUES = 5000
 """By default, larger data get the information criteria alone."""
@@ -76,7 +77,7 @@ def select(
     progress
         Called with the name of each slow step as it begins.
     """
-    _refuse_tracing(y)
+    check_untraced("select", _PURE, y)
     kind = Family(family, covariance)
     data = checks.checked(y, censored, kind)
     notes = []
@@ -124,7 +125,7 @@ def select_many(
     ``ys`` is ``(data set, n)``, ``(data set, n, d)``, or a list of data sets of any lengths, and
     ``censored`` matches it. ``devices`` limits the number of accelerators or CPU threads.
     """
-    _refuse_tracing(ys)
+    check_untraced("select_many", _PURE, ys)
     kind = Family(family, covariance)
     sets = _each(ys, "ys")
     flags = [None] * len(sets) if censored is None else _each(censored, "censored")
@@ -213,8 +214,3 @@ def _each(sets: Any, what: str) -> list[Any]:
     ):
         raise InputError(f"{what} must hold one or more data sets, along its first axis.")
     return list(found)
-
-
-def _refuse_tracing(y: Any) -> None:
-    if is_traced(y):
-        raise InputError("This cannot run under jit or vmap. Use mixtures.pure.fit(key, y) there.")

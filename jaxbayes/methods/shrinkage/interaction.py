@@ -5,7 +5,6 @@ controls (3.3.2). The case-only estimate takes the second to be zero.
 """
 
 from dataclasses import dataclass
-from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax
@@ -14,7 +13,7 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from jaxbayes.core.errors import InputError, check_count
+from jaxbayes.core.errors import InputError, check_count, check_level
 from jaxbayes.inference import arrays, tables
 from jaxbayes.methods.shrinkage import checks, problems
 from jaxbayes.methods.shrinkage.compromise_formulas import blend, compromise_estimate
@@ -162,8 +161,7 @@ def gene_environment_interaction(
             f"counts must be whole numbers from 0 to {_MAX_COUNT:.0e}, but "
             f"counts{wrong[0].tolist()} is {table[tuple(wrong[0])]:g}."
         )
-    if not (isinstance(level, Real) and 0 < level < 1):
-        raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
+    check_level(level)
     check_count("num_resamples", num_resamples, least=100, most=10**7)
     notes = []
     for name, group in zip(("controls", "cases"), table, strict=True):

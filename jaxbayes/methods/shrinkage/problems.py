@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
 from jaxbayes.core.errors import NOT_TRACEABLE, InputError, first_line
-from jaxbayes.core.program import Program, is_traced
+from jaxbayes.core.program import Program, check_untraced, is_traced
 from jaxbayes.methods.shrinkage import checks, geometry, marginals, rules
 from jaxbayes.methods.shrinkage.geometry import Frame
 
@@ -99,5 +98,4 @@ def check_estimate(estimate: Any, p: int) -> Any:
 
 def refuse_tracing(name: str, twin: str, *arguments: Any) -> None:
     """Send a caller who is under a JAX transformation to the pure twin."""
-    if is_traced((arguments, jax.lax.neg(np.float32(0)))):
-        raise InputError(f"shrinkage.{name} cannot run under jit or vmap. Use {twin} there.")
+    check_untraced(f"shrinkage.{name}", f"Use {twin} there.", arguments)

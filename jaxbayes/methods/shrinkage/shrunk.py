@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import jax
 import numpy as np
 
-from jaxbayes.core.errors import InputError
-from jaxbayes.core.program import is_traced
+from jaxbayes.core.errors import InputError, check_level
+from jaxbayes.core.program import check_untraced
 from jaxbayes.core.text import printable, to_precision
-from jaxbayes.inference import arrays, tables
+from jaxbayes.inference import tables
+from jaxbayes.methods.shrinkage import checks
 from jaxbayes.methods.shrinkage.pooling import Pooled, pool
 
 if TYPE_CHECKING:
@@ -119,9 +120,8 @@ def shrink(
     labels
         A name for each. The default is a Series' index, or the positions.
     """
-    if is_traced((estimates, se)):
-        raise InputError("shrink cannot run under jit or vmap. Use shrinkage.pure.pool there.")
-    values, errors = _finite(estimates, "estimates"), _finite(se, "se")
+    check_untraced("shrink", "Use shrinkage.pure.pool there.", estimates, se)
+    values, errors = checks.array("estimates", estimates), checks.array("se", se)
     if values.ndim != 1 or errors.shape not in ((), values.shape):
         raise InputError(
             "estimates must be one column, and se one number or a column as long, not shapes "
@@ -146,17 +146,9 @@ def shrink(
         )
     if not (toward is None or (isinstance(toward, Real) and math.isfinite(toward))):
         raise InputError(f"toward must be a finite number, not {toward!r}.")
-    if not (isinstance(level, Real) and 0 < level < 1):
-        raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
+    check_level(level)
     extent = np.ptp(np.append(values, values[0] if toward is None else toward)) + errors.max()
     posterior = jax.device_get(pool(values, errors, toward, level))
     if extent / _MAX_SPAN > errors.min() or not all(np.isfinite(x).all() for x in posterior):
         raise InputError(f"A standard error of {errors.min():g} is too small beside the rest.")
     return Shrunk(values, errors, labels, posterior, level)
-
-
-def _finite(given: Any, name: str) -> np.ndarray:
-    values = np.asarray(arrays.widened(given, name), float)
-    if np.isinf(values).any():
-        raise InputError(f"{name} has an infinite value at index {np.isinf(values).argmax()}.")
-    return values

@@ -55,7 +55,7 @@ def test_units_offset_and_equal_estimates():
         (Y, SE[:4], "shapes"),
         (pd.Series(Y, list("abcdefgh")), SE - 9, "that of 'e' is 0"),
         (pd.Series(Y), pd.Series(SE)[::-1], "different indexes"),
-        (Y * np.inf, SE, "infinite"),
+        (Y * np.inf, SE, "holds an infinity"),
         (Y, np.append(SE[:7], 1e-200), "too small"),
     ],
 )

@@ -45,6 +45,11 @@ def check_count(what: str, value: object, least: int = 1, most: int = 2**31 - 1)
         raise InputError(f"{what} must be a whole number from {least} to {most}, not {value!r}.")
 
 
+def check_seed(seed: object) -> None:
+    """Refuse a seed that does not fit in 32 bits."""
+    check_count("seed", seed, least=0, most=2**32 - 1)
+
+
 def check_level(level: object) -> None:
     """Refuse anything but the probability of an interval."""
     if not (isinstance(level, Real) and 0 < float(level) < 1):

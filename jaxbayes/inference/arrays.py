@@ -6,13 +6,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxbayes.core.errors import InputError, check_count
+from jaxbayes.core.errors import InputError, check_seed
 from jaxbayes.core.program import check_untraced, frozen, is_traced
 
 
 def seed_key(seed: int) -> jax.Array:
     """The random key for an outer function's ``seed``."""
-    check_count("seed", seed, least=0, most=2**32 - 1)
+    check_seed(seed)
     return jax.random.key(np.uint32(seed))
 
 

@@ -7,7 +7,7 @@ import jax
 from jax import lax
 from jax.custom_batching import custom_vmap
 
-__all__ = ["chunked"]
+__all__ = ["chunked", "map_in_chunks"]
 
 # Elements in the largest intermediate array of one chunk.
 _CPU_ELEMENTS = 2**18
@@ -55,10 +55,8 @@ def _with_chunked_rule(fn: Callable[..., Any], size: int) -> Callable[..., Any]:
                 return jax.vmap(one)(lanes)
             return lax.platform_dependent(
                 lanes,
-                cpu=lambda lanes: _map_in_chunks(one, lanes, axis_size, _CPU_ELEMENTS // size),
-                default=lambda lanes: _map_in_chunks(
-                    one, lanes, axis_size, _ACCELERATOR_ELEMENTS // size
-                ),
+                cpu=lambda lanes: map_in_chunks(one, lanes, _CPU_ELEMENTS // size),
+                default=lambda lanes: map_in_chunks(one, lanes, _ACCELERATOR_ELEMENTS // size),
             )
 
         result = _with_chunked_rule(mapped, axis_size * size)(*args)
@@ -67,8 +65,9 @@ def _with_chunked_rule(fn: Callable[..., Any], size: int) -> Callable[..., Any]:
     return wrapped
 
 
-def _map_in_chunks(fn: Callable[[Any], Any], lanes: Any, length: int, most: int) -> Any:
+def map_in_chunks(fn: Callable[[Any], Any], lanes: Any, most: int) -> Any:
     """Map over equal chunks, padding the last, so that ``fn`` is compiled only once."""
+    length = len(jax.tree.leaves(lanes)[0])
     if most >= length:
         return jax.vmap(fn)(lanes)
     if most <= 1:

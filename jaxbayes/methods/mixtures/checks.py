@@ -61,7 +61,7 @@ def checked(y: Any, censored: Any, family: Family, what: str = "y") -> Data:
         _checked_column(*pair, family, flags is not None)
         for pair in zip(seen.T, names, strict=True)
     ]
-    if size > 1 and family.covariance in ("full", "tied"):
+    if size > 1 and family.is_dense:
         _check_rank((values - values[0]) / np.ptp(values, axis=0), names)
     is_named = hasattr(y, "columns") or names[0] == getattr(y, "name", None)
     return Data(values, flags, names, is_named, tuple(filter(None, notes)))

@@ -168,8 +168,7 @@ class Components(tables.Tabular):
         names, found = self.data.names, []
         for name, values in self.draws.items():
             for index in np.ndindex(values.shape[3:]):
-                is_dense = self.family.covariance in ("full", "tied")
-                if len(index) < 2 or (is_dense and index[0] < index[1]):
+                if len(index) < 2 or (self.family.is_dense and index[0] < index[1]):
                     columns = ", ".join(names[column] for column in index)
                     found.append((f"{name} {columns}".strip(), values[..., *index]))
         return found

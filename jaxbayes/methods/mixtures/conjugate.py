@@ -49,7 +49,7 @@ def sums(family: Family, shares: Array, values: Array, near: Array) -> tuple[Arr
     """The sums of powers 0, 1 and 2 behind `moments`, which add up over sets of rows."""
     centred = values - near[:, :, None]
     weighted = shares[:, None, :] * centred
-    if family.covariance in ("full", "tied") and len(values) > 1:
+    if family.is_dense and len(values) > 1:
         products = weighted @ centred.mT
     else:
         products = (weighted * centred).sum(axis=-1)[:, :, None] * jnp.eye(len(values))
@@ -74,8 +74,7 @@ def updated(family: Family, prior: Conjugate, seen: Moments) -> Conjugate:
 def outer(family: Family, vectors: Array) -> Array:
     """Outer products, less the entries that the family's covariances lack."""
     products = vectors[:, :, None] * vectors[:, None, :]
-    is_dense = family.covariance in ("full", "tied")
-    return products if is_dense else products * jnp.eye(vectors.shape[-1])
+    return products if family.is_dense else products * jnp.eye(vectors.shape[-1])
 
 
 def most_likely(family: Family, seen: Moments, prior: Conjugate | None, used: Array) -> Moments:
@@ -119,7 +118,7 @@ def regularising(family: Family, covariance: Array, num_components: Array, slots
     """Fraley and Raftery's (2007) prior, for centred data with this covariance."""
     size = len(covariance)
     scatter = covariance / num_components ** (2 / size)
-    scatter = scatter if family.covariance in ("full", "tied") else scatter * jnp.eye(size)
+    scatter = scatter if family.is_dense else scatter * jnp.eye(size)
     ones = jnp.ones(slots)
     return Conjugate(
         jnp.zeros((slots, size)), 0.01 * ones, (size + 2) * ones, ones[:, None, None] * scatter
@@ -128,5 +127,5 @@ def regularising(family: Family, covariance: Array, num_components: Array, slots
 
 def _exponent(family: Family, prior: Conjugate) -> Array:
     """The power of one over each sd in the density of a covariance."""
-    size = prior.mean.shape[-1] if family.covariance in ("full", "tied") else 1
+    size = prior.mean.shape[-1] if family.is_dense else 1
     return prior.dof + size + 1

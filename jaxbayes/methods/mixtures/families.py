@@ -56,6 +56,11 @@ class Family:
         check_choice("family", self.name, FAMILIES)
         check_choice("covariance", self.covariance, COVARIANCES)
 
+    @property
+    def is_dense(self) -> bool:
+        """Whether columns may be correlated within a component."""
+        return self.covariance in ("full", "tied")
+
     def check(self, dimension: int, is_censored: bool) -> None:
         """Refuse data of a kind that the family does not describe."""
         if self.name == "weibull" and dimension > 1:
@@ -88,7 +93,7 @@ class Family:
     def residuals(self, mixture: Mixture, points: Points) -> Array:
         """``(K, d, n)``: each row in each component's standard units."""
         centred = points.values - mixture.location[:, :, None]
-        if self.covariance in ("full", "tied") and len(points.values) > 1:
+        if self.is_dense and len(points.values) > 1:
             return linear.multiply(linear.invert_lower(mixture.scale), centred)
         return centred * (1 / linear.diagonal(mixture.scale))[:, :, None]
 

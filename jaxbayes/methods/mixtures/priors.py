@@ -201,7 +201,7 @@ def default(family: Family, dimension: int) -> Prior:
 
 
 def _block_size(family: Family, dimension: int) -> int:
-    return dimension if family.covariance in ("full", "tied") else 1
+    return dimension if family.is_dense else 1
 
 
 def _extent(sample: Sample) -> tuple[Array, Array]:

@@ -8,7 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from jaxbayes.core.devices import Workers, take
-from jaxbayes.core.errors import InputError, ReliabilityWarning, check_choice, check_count
+from jaxbayes.core.errors import (
+    InputError,
+    ReliabilityWarning,
+    check_choice,
+    check_count,
+    check_seed,
+)
 from jaxbayes.inference import tables
 from jaxbayes.inference.status import Status
 from jaxbayes.methods.mixtures import batches, priors
@@ -162,7 +168,7 @@ class Selection(tables.Tabular, _Scored):
         """Relabelled posterior draws, for a number of components given as to `fit`."""
         check_count("num_chains", num_chains, least=2, most=2**12)
         check_count("num_draws", num_draws, least=10, most=2**20)
-        check_count("seed", seed, least=0, most=2**32 - 1)
+        check_seed(seed)
         count = self._count(components)
         options = {"num_chains": num_chains, "num_draws": num_draws, "num_warmup": num_draws // 5}
         batch = batches.Batch.of([self.data])._replace(fits=take(self.fits, None))

@@ -107,9 +107,17 @@ def thinned(sample: Sample, size: int) -> Points:
     return chosen._replace(weights=weights, copies=copies)
 
 
+def runs(is_tie: Array) -> tuple[Array, Array]:
+    """Where each sorted value's run of ties begins and ends, given which neighbours are tied."""
+    breaks = jnp.pad(~is_tie, ((0, 0), (1, 1)), constant_values=True)
+    index = jnp.arange(is_tie.shape[1] + 1)
+    first = lax.cummax(jnp.where(breaks[:, :-1], index, 0), axis=1)
+    return first, lax.cummin(jnp.where(breaks[:, 1:], index, len(index)), axis=1, reverse=True)
+
+
 def _resolved(values: Array, used: Array, is_sorted: bool) -> tuple[Array, Array, Array]:
     """The values with near ties made exact, the ``gap`` and the ``copies``."""
-    ordered, index = jnp.where(used, values, jnp.inf), jnp.arange(len(used))
+    ordered = jnp.where(used, values, jnp.inf)
     if not is_sorted:
         order = jnp.argsort(ordered)
         ordered = jnp.take_along_axis(ordered, order, 1)
@@ -122,9 +130,7 @@ def _resolved(values: Array, used: Array, is_sorted: bool) -> tuple[Array, Array
     distinct = ~is_tie & (steps < jnp.inf)
     gaps = lax.sort(jnp.where(distinct, steps, jnp.inf), is_stable=False)
     gap = jnp.take_along_axis(gaps, (distinct.sum(axis=1, keepdims=True) - 1) // 2, 1)[:, 0]
-    breaks = jnp.pad(~is_tie, ((0, 0), (1, 1)), constant_values=True)
-    first = lax.cummax(jnp.where(breaks[:, :-1], index, 0), axis=1)
-    last = lax.cummin(jnp.where(breaks[:, 1:], index, len(used)), axis=1, reverse=True)
+    first, last = runs(is_tie)
     found = [jnp.take_along_axis(ordered, first, 1), last - first + 1.0]
     if not is_sorted:
         found = [jnp.put_along_axis(x, order, x, axis=1, inplace=False) for x in found]

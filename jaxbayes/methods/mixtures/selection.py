@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from jaxbayes.core.devices import Workers, take
-from jaxbayes.core.errors import InputError, ReliabilityWarning, check_count
+from jaxbayes.core.errors import InputError, ReliabilityWarning, check_count, check_seed
 from jaxbayes.core.program import check_untraced
 from jaxbayes.methods.mixtures import batches, checks, priors, scoring
 from jaxbayes.methods.mixtures.batches import Batch
@@ -162,7 +162,7 @@ class _Request:
     progress: Callable[[str], None] | None = None
 
     def __post_init__(self) -> None:
-        check_count("seed", self.seed, least=0, most=2**32 - 1)
+        check_seed(self.seed)
         if self.num_particles is not None:
             check_count("num_particles", self.num_particles, least=64, most=2**20)
         if not isinstance(self.prior, priors.Prior | None):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxbayes.core.errors import ReliabilityWarning, check_count
+from jaxbayes.core.errors import ReliabilityWarning, check_count, check_seed
 from jaxbayes.methods.shrinkage import checks, geometry, numpy_rules, problems, risks, rules, stein
 from jaxbayes.methods.shrinkage.problems import Problem
 
@@ -110,7 +110,7 @@ def check_minimax(
     """
     problems.refuse_tracing("check_minimax", "shrinkage.pure.sure", covariance, loss)
     check_count("p", p)
-    check_count("seed", seed, least=0, most=2**32 - 1)
+    check_seed(seed)
     rule, rng = problems.as_rule(rule), np.random.default_rng(seed)
     given = problems.problem(covariance, loss, None, p)
     centres = problems.centres(rule, p)

@@ -15,6 +15,7 @@ from jax.typing import ArrayLike
 from jaxbayes.methods.shrinkage import spherical
 from jaxbayes.methods.shrinkage.marginals import LogMarginal, MultipleShrinkage
 from jaxbayes_kernels import random
+from jaxbayes_kernels.batching import map_in_chunks
 
 _LEAST_STEPS, _STEPS_PER_LOG_VARIANCE = 64, 32
 _VALUES_AT_ONCE = 2**16
@@ -164,9 +165,5 @@ def _flat_risk(p: int, variance: ArrayLike, future_variance: ArrayLike) -> Array
 
 
 def in_batches(fn: Callable[[Array], Array], items: Array, p: int) -> Array:
-    """Map in batches of one size, so that a remainder is not compiled apart."""
-    count = len(items)
-    num_batches = -(-count // max(_VALUES_AT_ONCE // (p + _WORK_PER_POINT), 1))
-    size = -(-count // num_batches)
-    padded = items[jnp.minimum(jnp.arange(num_batches * size), count - 1).reshape(-1, size)]
-    return lax.collapse(lax.map(jax.vmap(fn), padded), 0, 2)[:count]
+    """Map over points of ``p`` values, as many at a time as suit the cache."""
+    return map_in_chunks(fn, items, _VALUES_AT_ONCE // (p + _WORK_PER_POINT))

@@ -13,6 +13,7 @@ from jaxbayes.core.devices import power_of_two
 from jaxbayes.methods.shrinkage import adaptive, geometry, spherical
 from jaxbayes.methods.shrinkage.geometry import quadratic, times
 from jaxbayes_kernels import quasirandom, random, special
+from jaxbayes_kernels.batching import map_in_chunks
 
 # Both take, second, the ratio of the estimated variance to the true one.
 ShiftFn = Callable[[Array, Array], Array]
@@ -89,7 +90,7 @@ def exact_excess(
         status = jnp.where(rough, RiskStatus.NOT_CONVERGED, RiskStatus.OK)
         return value, jnp.where(jnp.isfinite(value), status, RiskStatus.NOT_FINITE)
 
-    return _mapped(one, squared_norms, 256 if breaks is not None and df is None else 1)
+    return map_in_chunks(one, squared_norms, 256 if breaks is not None and df is None else 1)
 
 
 def over_variance(
@@ -223,14 +224,3 @@ def marked_for_poles(found: RiskArrays, shifts: Any, dimension: int) -> RiskArra
     near, nearer = jnp.abs(shifts).max(axis=1).reshape(2, -1)
     pole = jnp.any(2 * jnp.log10(nearer / near) > dimension - 0.05)
     return found._replace(status=jnp.where(pole, RiskStatus.INFINITE_VARIANCE, found.status))
-
-
-def _mapped(fn: Callable[[Array], Any], rows: Array, most: int) -> Any:
-    """Map in equal batches. The last is padded, so that ``fn`` is compiled once."""
-    if most <= 1:
-        return lax.map(fn, rows)
-    num_batches = -(-len(rows) // most)
-    width = -(-len(rows) // num_batches)
-    padded = jnp.concatenate([rows, rows[: num_batches * width - len(rows)]])
-    found = lax.map(jax.vmap(fn), padded.reshape(num_batches, width, *rows.shape[1:]))
-    return jax.tree.map(lambda leaf: lax.collapse(leaf, 0, 2)[: len(rows)], found)

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jaxbayes.methods.mixtures.families import Points
-from jaxbayes.methods.mixtures.sample import Sample
+from jaxbayes.methods.mixtures.sample import Sample, runs
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _EARLY_ROWS = 16
@@ -28,9 +28,7 @@ def untie(sample: Sample, narrowest: Array) -> tuple[Points, Array]:
     strides = jnp.sqrt(_GOLDEN + jnp.arange(len(index)) * math.pi)[:, None]
     keys = (jnp.where(exact, points.values, jnp.inf), index * strides % 1, index)
     ordered, _, source = lax.sort(keys, num_keys=2, is_stable=False)
-    breaks = ~(jnp.diff(ordered, prepend=-jnp.inf, append=jnp.inf) == 0)
-    first = lax.cummax(jnp.where(breaks[:, :-1], index, 0), axis=1)
-    last = lax.cummin(jnp.where(breaks[:, 1:], index, len(exact)), axis=1, reverse=True)
+    first, last = runs(jnp.diff(ordered) == 0)
     offsets = (index - (first + last) / 2) / (last - first + 1)
     offsets = jnp.put_along_axis(offsets, source, offsets, axis=1, inplace=False)
     values = points.values + offsets * jnp.where(needed, sample.gap, 0)[:, None]

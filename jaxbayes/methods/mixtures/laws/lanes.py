@@ -34,12 +34,12 @@ class Components(NamedTuple):
 
 def vectors(family: Family, values: Array) -> Array:
     """Split the first axis, of ``d`` columns, into ``(e, b)``."""
-    return values[:, None] if family.covariance in ("full", "tied") else values[None]
+    return values[:, None] if family.is_dense else values[None]
 
 
 def blocks(family: Family, values: Array) -> Array:
     """The diagonal blocks of ``(P, K, d, d)``."""
-    if family.covariance in ("full", "tied"):
+    if family.is_dense:
         return values.transpose(2, 3, 1, 0)[:, :, None]
     return linear.diagonal(values).T[None, None]
 

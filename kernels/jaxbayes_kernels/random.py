@@ -14,8 +14,9 @@ from jax.typing import ArrayLike, DTypeLike
 
 from jaxbayes_kernels import _normal, special
 from jaxbayes_kernels._elementary import as_floats, log_positive, log_with_excess
+from jaxbayes_kernels._splitmix import cheap_key
 
-__all__ = ["dirichlet", "gamma", "log_gamma", "normal", "truncated_normal", "uniform"]
+__all__ = ["cheap_key", "dirichlet", "gamma", "log_gamma", "normal", "truncated_normal", "uniform"]
 
 Shape = Sequence[int]
 

@@ -13,10 +13,10 @@ from jaxbayes.inference.status import Status, first_failure
 from jaxbayes.methods.mixtures import em
 from jaxbayes.methods.mixtures.bayes import guide, rows, smc
 from jaxbayes.methods.mixtures.families import Family, Mixture
-from jaxbayes.methods.mixtures.laws.streams import cheap_key
 from jaxbayes.methods.mixtures.laws.wishart import Wishart
 from jaxbayes.methods.mixtures.priors import Prior, UnitInformation
 from jaxbayes.methods.mixtures.sample import Sample
+from jaxbayes_kernels.random import cheap_key
 
 NUM_PARTICLES = 2048
 # The error is about one over the root of the lines of descent that survive. With fewer than about

@@ -14,9 +14,9 @@ from jaxbayes.methods.mixtures.families import Family, Mixture
 from jaxbayes.methods.mixtures.laws import lanes
 from jaxbayes.methods.mixtures.laws.allocation import sweep
 from jaxbayes.methods.mixtures.laws.lanes import Components
-from jaxbayes.methods.mixtures.laws.streams import cheap_key
 from jaxbayes.methods.mixtures.priors import Prior
 from jaxbayes.methods.mixtures.sample import Sample
+from jaxbayes_kernels.random import cheap_key
 
 MIN_ESS = 400
 # A step of a sweep takes about this many rows over all chains, which fills the cache.

@@ -11,9 +11,9 @@ from jax import Array, lax
 from jaxbayes.methods.mixtures.families import Points
 from jaxbayes.methods.mixtures.laws import lanes
 from jaxbayes.methods.mixtures.laws.allocation import StepFn, log_dirichlet
+from jaxbayes.methods.mixtures.laws.gammas import log_gammas
 from jaxbayes.methods.mixtures.laws.lanes import Components
 from jaxbayes.methods.mixtures.laws.normal import Normal, Tally
-from jaxbayes.methods.mixtures.laws.streams import log_gammas
 from jaxbayes_kernels import linear, random, special
 
 

@@ -10,8 +10,8 @@ from jax import Array, lax
 from jaxbayes.methods.mixtures.families import Family, Points
 from jaxbayes.methods.mixtures.laws import lanes
 from jaxbayes.methods.mixtures.laws.allocation import StepFn, allocate, log_dirichlet
+from jaxbayes.methods.mixtures.laws.gammas import log_gammas
 from jaxbayes.methods.mixtures.laws.lanes import Components
-from jaxbayes.methods.mixtures.laws.streams import log_gammas
 from jaxbayes_kernels import random
 
 # Keeps sums of exp(z) finite. A row this far above a component has no density in any case.

@@ -1,4 +1,4 @@
-"""Cheap random numbers. A sweep needs one for each row of each particle."""
+"""Cheap random numbers, for samplers that do little else in a step."""
 
 import math
 
@@ -8,11 +8,7 @@ import numpy as np
 from jax import Array, lax
 from jax.extend.random import define_prng_impl
 
-from jaxbayes_kernels import random
-
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-# A smaller draw would overflow when it is squared. Only an empty component can have one.
-_LEAST_LOG_GAMMA = -300.0
 
 
 def _mix(word: Array) -> Array:
@@ -60,11 +56,3 @@ def cheap_key(key: Array) -> Array:
     if not jax.config.jax_enable_x64:  # type: ignore[attr-defined]
         return key
     return jax.random.wrap_key_data(jax.random.bits(key, (2,), jnp.uint32), impl=_SPLITMIX)
-
-
-def log_gammas(key: Array, *concentrations: Array) -> list[Array]:
-    """Logs of gamma draws for several arrays, from one rejection loop."""
-    draws = random.log_gamma(key, jnp.concatenate([x.ravel() for x in concentrations]))
-    ends = np.cumsum([x.size for x in concentrations])
-    parts = jnp.split(jnp.maximum(draws, _LEAST_LOG_GAMMA), ends[:-1])
-    return [part.reshape(x.shape) for part, x in zip(parts, concentrations, strict=True)]

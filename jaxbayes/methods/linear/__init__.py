@@ -1,0 +1,3 @@
+"""Linear models: which predictors matter, and what they predict."""
+
+__all__: list[str] = []

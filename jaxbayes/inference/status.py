@@ -39,6 +39,8 @@ class Status(IntEnum):
     OUT_OF_RANGE = 27
     FEW_LINEAGES = 28
     BELOW_BOUND = 29
+    OUT_OF_STEPS = 35
+    NARROW_SEARCH = 36
 
     @property
     def cause(self) -> str:
@@ -173,6 +175,14 @@ _TEXTS = {
     Status.BELOW_BOUND: (
         "The estimate is below a lower bound on the evidence, so the particles missed a mode.",
         "Raise num_particles.",
+    ),
+    Status.OUT_OF_STEPS: (
+        "The optimiser stopped before it converged.",
+        "Raise max_steps, or use another algorithm.",
+    ),
+    Status.NARROW_SEARCH: (
+        "The best fit may lie beyond the values that were tried.",
+        "Give a wider range of values, or allow more columns to be selected.",
     ),
 }
 

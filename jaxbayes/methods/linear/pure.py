@@ -1,3 +1,5 @@
 """The fixed-shape functions of the linear family, which run under ``jit`` and ``vmap``."""
 
-__all__: list[str] = []
+from jaxbayes.methods.linear.sparse.tuning import demi_lasso, lasso, sparse_bayes
+
+__all__ = ["demi_lasso", "lasso", "sparse_bayes"]

@@ -16,6 +16,9 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")
 Seed = Annotated[int | None, typer.Option(help="Replace the config's seed.")]
 Devices = Annotated[int | None, typer.Option(help="Accelerators or CPU threads. Default: all.")]
 Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")]
+DataDir = Annotated[
+    Path | None, typer.Option(help="The folder of data that a study does not ship.")
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Discard earlier results in --out.")]
 Settings = Annotated[
     list[str] | None,

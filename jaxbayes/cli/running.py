@@ -12,6 +12,7 @@ from jaxbayes.cli.options import (
     AsJson,
     Cluster,
     ConfigFile,
+    DataDir,
     Devices,
     Overwrite,
     Seed,
@@ -30,6 +31,7 @@ def run(
     out: Annotated[Path | None, typer.Option(help="Default: results/<config name>.")] = None,
     settings: Settings = None,
     seed: Seed = None,
+    data_dir: DataDir = None,
     devices: Devices = None,
     cluster: Cluster = None,
     shard: Annotated[str | None, typer.Option(metavar="I/N", help="Run slice I of N.")] = None,
@@ -47,6 +49,7 @@ def run(
             config,
             out,
             overrides=overrides(settings, seed),
+            data_dir=data_dir,
             devices=devices,
             cluster=cluster,
             shard=shard,
@@ -70,13 +73,14 @@ def reproduce(
     quick: Annotated[bool, typer.Option("--quick", help="Use fewer replications.")] = False,
     settings: Settings = None,
     seed: Seed = None,
+    data_dir: DataDir = None,
     devices: Devices = None,
     cluster: Cluster = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Run a bundled study, and compare it with the published values."""
-    from jaxbayes.runner import bundled, config_reader
+    from jaxbayes.runner import bundled, config_reader, needs, reports
 
     if every == (name is not None):
         raise InputError("Give either a study's name or --all. `jaxbayes list` shows the names.")
@@ -84,13 +88,23 @@ def reproduce(
     cells: list[dict[str, Any]] = []
     for study, path in paths.items():
         changes = overrides(settings, seed)
-        if quick and (count := config_reader.load(path).quick_replications):
-            changes.setdefault("replications", count)
+        config = config_reader.load(path, changes, data_dir)
+        if note := needs.lacking(config, path.parent):
+            unjudged = reports.as_json(config, needs.summary(config, note))
+            cells += [{"study": study} | cell for cell in unjudged]
+            if as_json:
+                output.say(f"{study}: {note}")
+            else:
+                print(needs.text(config, note))
+            continue
+        if quick and config.quick_replications:
+            changes.setdefault("replications", config.quick_replications)
         with tempfile.TemporaryDirectory() as scratch, output.working() as progress:
             result = jb.run_study(
                 path,
                 (out or Path(scratch)) / (study if every else ""),
                 overrides=changes,
+                data_dir=data_dir,
                 devices=devices,
                 cluster=cluster,
                 overwrite=overwrite,
@@ -116,6 +130,7 @@ def solve(
     out: Annotated[Path | None, typer.Option(help="Default: results/<config name>-solve.")] = None,
     settings: Settings = None,
     seed: Seed = None,
+    data_dir: DataDir = None,
     devices: Devices = None,
     cluster: Cluster = None,
     overwrite: Overwrite = False,
@@ -135,6 +150,7 @@ def solve(
             goal=goal,
             between=between and (parse(between[0], "--between"), parse(between[1], "--between")),
             overrides=overrides(settings, seed),
+            data_dir=data_dir,
             devices=devices,
             cluster=cluster,
             overwrite=overwrite,

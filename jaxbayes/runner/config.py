@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, WrapValidator, model_validator
 
 from jaxbayes.core.errors import suggestion
 from jaxbayes.runner.fields import (
@@ -80,6 +80,20 @@ class Published(Section):
         return {name: [level] for name, level in self.where.items()}
 
 
+class Supplied(Section):
+    """A data file that the user supplies, in --data-dir or else beside the config."""
+
+    file: str
+    source: str
+    """Where to get it, for whoever lacks it."""
+
+
+def _input(value: Any, _: Any) -> str | Supplied:
+    # Choosing the form here keeps the union's other member out of an error's message.
+    return value if isinstance(value, str) else Supplied.model_validate(value)
+
+
+Input = Annotated[str | Supplied, WrapValidator(_input)]
 Tables = Annotated[list[Table], BeforeValidator(listed, json_schema_input_type=Table | list[Table])]
 
 
@@ -106,7 +120,7 @@ class Config(Section):
     """Leave out the cells that lie in one of these sub-grids."""
     common: list[str] = []
     """Factors whose levels share random numbers."""
-    inputs: dict[str, str] = {}
+    inputs: dict[str, Input] = {}
     """Data files. A function that names one as a keyword gets its path."""
     methods: dict[str, Method] = {}
     """Analyses, which all see the same data."""

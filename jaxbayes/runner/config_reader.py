@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from pydantic import ValidationError
 
 from jaxbayes.core.errors import InputError, suggestion
 from jaxbayes.runner import yaml_reader
-from jaxbayes.runner.config import Config
+from jaxbayes.runner.config import Config, Supplied
 
 _PLAINER = {
     "missing": "this key is missing; add it",
@@ -22,14 +23,36 @@ _PLAINER = {
 }
 
 
-def load(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
-    """Read and check a config. Each override maps a dotted key to its new value."""
+def load(
+    path: Path,
+    overrides: Mapping[str, Any] | None = None,
+    data_dir: str | PathLike[str] | None = None,
+) -> Config:
+    """Read and check a config. Each override maps a dotted key to its new value.
+
+    The inputs that a user supplies get their full path in ``data_dir``, so that a stored run
+    finds them again.
+    """
     values = yaml_reader.read_file(path)
     if not isinstance(values, dict):
         raise InputError(f"{path} must be a YAML config, with keys such as study and replications.")
     if not overrides or any(values.get(key) for key in ("published", "only", "exclude")):
         _check_levels(resolve(values, {}, path), path)
-    return resolve(values, overrides or {}, path)
+    config = resolve(values, overrides or {}, path)
+    if data_dir is None:
+        return config
+    folder = Path(data_dir).expanduser().resolve()
+    if not folder.is_dir():
+        raise InputError(
+            f"--data-dir {data_dir} is not a folder. Name the one with the data files."
+        )
+    inputs = {
+        name: item.model_copy(update={"file": str(folder / item.file)})
+        if isinstance(item, Supplied)
+        else item
+        for name, item in config.inputs.items()
+    }
+    return config.model_copy(update={"inputs": inputs})
 
 
 def resolve(values: Mapping[str, Any], overrides: Mapping[str, Any], origin: Path) -> Config:

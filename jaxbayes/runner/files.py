@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxbayes.core.errors import NOT_TRACEABLE, InputError, first_line, suggestion
+from jaxbayes.runner import needs
 from jaxbayes.runner.config import Config
 
 
@@ -69,9 +70,13 @@ class Files:
                 with blaming(path, "while loading"):
                     tree = ast.parse(sources[path], path.name)
                 waiting += [other for other in imported_beside(path, tree) if other.is_file()]
+        if with_inputs and (problem := needs.lacking(config, folder)):
+            raise InputError(problem)
         given = config.inputs if with_inputs else {}
         inputs = {
-            name: Input.at(Path(os.path.normpath(folder.resolve() / x)))
+            name: Input.at(
+                Path(os.path.normpath(folder.resolve() / (x if isinstance(x, str) else x.file)))
+            )
             for name, x in given.items()
         }
         return cls(paths, sources, inputs, uuid.uuid4().hex)

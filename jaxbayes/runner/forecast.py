@@ -60,6 +60,7 @@ def dry_run(
     out: str | PathLike[str],
     *,
     overrides: Mapping[str, Any] | None = None,
+    data_dir: str | PathLike[str] | None = None,
     devices: int | None = None,
     cluster: str | None = None,
     shard: str | None = None,
@@ -68,7 +69,7 @@ def dry_run(
 ) -> Forecast:
     """Make every check that `run_study` would, and time a sample of the work. Write nothing."""
     path, part = Path(config), Shard.parse(shard)
-    settings = config_reader.load(path, overrides)
+    settings = config_reader.load(path, overrides, data_dir)
     options = devices, cluster, overwrite, progress
     with session.opened(settings, path, Path(out), *options, writes=False) as study:
         study.check(settings)

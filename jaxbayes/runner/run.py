@@ -16,6 +16,7 @@ def run_study(
     out: str | PathLike[str],
     *,
     overrides: Mapping[str, Any] | None = None,
+    data_dir: str | PathLike[str] | None = None,
     devices: int | None = None,
     cluster: str | None = None,
     shard: str | None = None,
@@ -30,6 +31,8 @@ def run_study(
         The folder for the results.
     overrides
         New values for dotted keys of the config, such as ``{"grid.n": [10, 20]}``.
+    data_dir
+        The folder of the inputs that the config gives a ``source`` for.
     devices
         How many accelerators or CPU threads to use. It does not change any number.
     cluster
@@ -42,7 +45,7 @@ def run_study(
         Called with the phase, the work done and the work in all.
     """
     path, part = Path(config), Shard.parse(shard)
-    settings = config_reader.load(path, overrides)
+    settings = config_reader.load(path, overrides, data_dir)
     with session.opened(settings, path, Path(out), devices, cluster, overwrite, progress) as study:
         study.check(settings)
         return study.publish(study.run(part))

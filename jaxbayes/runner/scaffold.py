@@ -80,7 +80,9 @@ def _references(text: str) -> Iterator[tuple[yaml.Node, str, str]]:
     sections = {key.value: value for key, value in root.value}
     yield sections["study"], sections["study"].value, ""
     for _, node in sections["inputs"].value if "inputs" in sections else ():
-        yield node, node.value, ""
+        # An input with a source is the user's to supply.
+        if isinstance(node, yaml.ScalarNode):
+            yield node, node.value, ""
     for section in ("methods", "measures"):
         for _, entry in sections[section].value if section in sections else ():
             for key, node in entry.value:

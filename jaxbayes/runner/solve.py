@@ -28,6 +28,7 @@ def solve_study(
     goal: float,
     between: tuple[float, float] | None = None,
     overrides: Mapping[str, Any] | None = None,
+    data_dir: str | PathLike[str] | None = None,
     devices: int | None = None,
     cluster: str | None = None,
     overwrite: bool = False,
@@ -51,7 +52,7 @@ def solve_study(
     the level to use: for a factor of whole numbers, the value rounded up.
     """
     path = Path(config)
-    settings = config_reader.load(path, overrides)
+    settings = config_reader.load(path, overrides, data_dir)
     low, high = _range(settings, factor, between, goal)
     settings_of = {keys.cell_id(cell | {factor: low}): cell for cell in settings.cells()}
     cells = [cell | {factor: level} for cell in settings_of.values() for level in (low, high)]

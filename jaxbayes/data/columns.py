@@ -50,7 +50,7 @@ class Column:
     def sample(self, among: np.ndarray) -> list[str]:
         """The text of some of the marked cells, from top to bottom."""
         positions = np.flatnonzero(among)
-        return [self.text[i].as_py() for i in positions[spread(len(positions), SAMPLE_CELLS)]]
+        return self.text.take(positions[spread(len(positions), SAMPLE_CELLS)]).to_pylist()
 
     @cached_property
     def is_numeric(self) -> bool:

@@ -9,6 +9,10 @@ class TableError(ValueError):
     """A file can't be read as a table, or a column doesn't hold what was asked of it."""
 
 
+class FormulaError(TableError):
+    """A formula can't be read, or can't be computed from the data."""
+
+
 def quote(cell: str) -> str:
     """A cell's text, short enough for a message."""
     return repr(cell if len(cell) <= 60 else cell[:57] + "...")

@@ -48,11 +48,11 @@ def match_name(wanted: str, names: Collection[str]) -> str | None:
     return None
 
 
-def suggest(wanted: str, names: Collection[str]) -> str:
+def suggest(wanted: str, names: Collection[str], *, holder: str = "file") -> str:
     """Sentences that give the nearest name, if one is near, and then all of them."""
     folded = {fold(name): name for name in names}
     nearest = difflib.get_close_matches(fold(wanted), folded, n=1) or [
         key for key in folded if key.startswith(fold(wanted))
     ]
     guess = f"Did you mean {quote(folded[nearest[0]])}? " if nearest else ""
-    return f"{guess}The file has {listing([quote(name) for name in names], limit=20)}."
+    return f"{guess}The {holder} has {listing([quote(name) for name in names], limit=20)}."

@@ -41,6 +41,8 @@ class Table:
         The header, with its spaces tidied.
     notes
         Sentences on the file's layout, which every selection repeats.
+    rows
+        Each row's number in the file.
     """
 
     def __init__(
@@ -54,11 +56,15 @@ class Table:
         self.names = tuple(column.name for column in columns)
         self.notes = tuple(notes)
         self._columns = dict(zip(self.names, columns, strict=True))
-        self._rows = columns[0].rows
-        self._notation = Notation(decimal, cache(lambda: proven_mark(columns)), semicolons)
+        self.rows = columns[0].rows
+        self.notation = Notation(decimal, cache(lambda: proven_mark(columns)), semicolons)
 
     def __repr__(self) -> str:
-        return f"<Table of {len(self._rows):,} rows: {listing(self.names)}>"
+        return f"<Table of {len(self.rows):,} rows: {listing(self.names)}>"
+
+    def column(self, name: str) -> Column:
+        """The unchecked cells under one of ``names``."""
+        return self._columns[name]
 
     def numeric_names(self) -> tuple[str, ...]:
         """The columns that are mostly numbers, so that a stray word doesn't hide one."""
@@ -99,7 +105,7 @@ class Table:
         notes = list(self.notes)
         values, missing = {}, {}
         for name in names:
-            values[name], assumed = read_numbers(columns[name], self._notation)
+            values[name], assumed = read_numbers(columns[name], self.notation)
             missing[name] = np.isnan(values[name])
             notes += assumed
         for name in flags:
@@ -108,9 +114,9 @@ class Table:
             values[name], missing[name] = read_labels(columns[name])
 
         dropped = np.logical_or.reduce(list(missing.values()))
-        frame = pd.DataFrame(values, index=pd.Index(self._rows, name="row"))
+        frame = pd.DataFrame(values, index=pd.Index(self.rows, name="row"))
         if dropped.any():
-            notes.append(self._describe_missing(missing, dropped))
+            notes.append(describe_missing(missing, dropped, self.rows))
             frame = frame[~dropped]
         if labels:
             frame = frame.astype(dict.fromkeys(labels, "category"))
@@ -127,16 +133,18 @@ class Table:
             found[match] = name
         return {name: self._columns[match] for match, name in found.items()}
 
-    def _describe_missing(self, missing: dict[str, np.ndarray], dropped: np.ndarray) -> str:
-        for name, gaps in missing.items():
-            if gaps.all():
-                raise TableError(f"The column {quote(name)} has no values.")
-        counts = listing(
-            [f"{gaps.sum():,} in {quote(name)}" for name, gaps in missing.items() if gaps.any()]
-        )
-        if dropped.all():
-            raise TableError(f"Every row has a missing value ({counts}). Choose fewer columns.")
-        return (
-            f"Left out {dropped.sum():,} of {len(dropped):,} rows for missing values ({counts}): "
-            f"{name_rows(self._rows[dropped])}."
-        )
+
+def describe_missing(missing: dict[str, np.ndarray], dropped: np.ndarray, rows: np.ndarray) -> str:
+    """A note on the rows that are left out, or an error if none would be left."""
+    for name, gaps in missing.items():
+        if gaps.all():
+            raise TableError(f"The column {quote(name)} has no values.")
+    counts = listing(
+        [f"{gaps.sum():,} in {quote(name)}" for name, gaps in missing.items() if gaps.any()]
+    )
+    if dropped.all():
+        raise TableError(f"Every row has a missing value ({counts}). Choose fewer columns.")
+    return (
+        f"Left out {dropped.sum():,} of {len(dropped):,} rows for missing values ({counts}): "
+        f"{name_rows(rows[dropped])}."
+    )

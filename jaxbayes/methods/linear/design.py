@@ -92,8 +92,7 @@ class Design:
 
     def rows_with_labels(self, new: Any, *, response: bool = False, drop: bool = True) -> NewRows:
         """New rows and which they are. With ``drop``, a missing value leaves its row out."""
-        x = sources.as_numbers(new, "The new data")
-        found = NewRows(x, None, np.arange(len(x)), ())
+        found = self._unscaled(new, response, drop)
         x = (found.x - self.centre) / self.scale
         if len(self.kept.columns) < np.count_nonzero(self.kept.share):
             # Copies may part ways in new rows, where each still has its share of the coefficient.
@@ -101,6 +100,32 @@ class Design:
             np.add.at(merged, self.kept.column, (x * self.kept.share).T)
             return found._replace(x=merged.T)
         return found._replace(x=x[:, self.kept.columns])
+
+    def _unscaled(self, new: Any, response: bool, drop: bool) -> NewRows:
+        is_table = sources.is_table(new)
+        if response and not (is_table and self.encoding):
+            raise InputError("The response can be read only by name. Give it as a vector instead.")
+        if hasattr(new, "iloc") and not is_table and self.encoding:
+            # A Series is one named column, or one row with the columns' names as its index.
+            is_column = new.name in self.all_terms
+            new, is_table = new.to_frame() if is_column else new.to_frame().T.infer_objects(), True
+        if is_table and (self.encoding or not hasattr(new, "iloc")):
+            with sources.as_input_errors():
+                if self.encoding:
+                    return NewRows(*self.encoding.encode(new, response=response, drop=drop))
+                new = new.select(self.all_columns).frame
+        if self.encoding and not self.encoding.is_plain:
+            raise InputError(
+                "The model has factors or transforms, so give new rows as a DataFrame."
+            )
+        if is_table and set(self.all_columns) <= set(new.columns):
+            new = new[list(self.all_columns)]
+        x, width = sources.as_numbers(new, "The new data"), len(self.all_columns)
+        if x.ndim < 2:
+            x = x.reshape(-1, 1) if width == 1 else x.reshape(1, -1)
+        if x.shape[1:] != (width,):
+            raise InputError(f"New rows need {width:,} columns, but their shape is {x.shape}.")
+        return NewRows(x, None, new.index.to_numpy() if is_table else np.arange(len(x)), ())
 
     def per_term(self, values: Any) -> np.ndarray:
         """``(..., T)`` to ``(..., all_terms)``: a constant gets 0, and each copy the value."""

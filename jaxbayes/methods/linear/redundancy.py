@@ -78,7 +78,8 @@ def reduce(source: Source, columns: screening.Standardised) -> tuple[Kept, list[
     if aliased.any():
         notes.append(
             "Left out as a combination of other columns of the same term or of its main effects: "
-            f"{_names(source.columns, np.flatnonzero(aliased))}."
+            f"{_names(source.columns, np.flatnonzero(aliased))}. If a column in a power or a "
+            "product lies far from zero, wrap it in center()."
         )
     if len(copied := np.flatnonzero(counts > 1)):
         sets = (np.flatnonzero(column == k) for k in copied)

@@ -1,7 +1,9 @@
 """The user's predictors and response, checked and named, before any standardising."""
 
+import warnings
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -31,13 +33,35 @@ class Source(NamedTuple):
 
 def gather(X: Any, y: Any, groups: Mapping[str, Sequence[Any]] | None) -> Source:
     """Read a matrix or DataFrame and a vector, or a formula and a table."""
-    source = _from_matrix(X, y)
-    if hasattr(X, "columns"):
-        names = tuple(map(str, X.columns))
-        source = source._replace(columns=names, terms=names)
+    if isinstance(X, str):
+        if groups is not None:
+            raise InputError("groups is for a matrix. In a formula, a factor is one term already.")
+        source = _from_formula(X, y)
+    elif isinstance(y, str):
+        raise InputError(f"y must be a vector, not {y!r}. A formula comes first: ('y ~ .', data).")
+    else:
+        _check_order(X, y)
+        is_named = hasattr(X, "iloc") and (X.ndim == 2 or isinstance(X.name, str))
+        source = _from_frame(X, y) if is_named else _from_matrix(X, y)
     if len(source.y) < MIN_ROWS:
         raise InputError(f"A regression needs at least {MIN_ROWS} rows, not {len(source.y)}.")
     return _grouped(source, groups) if groups is not None else source
+
+
+@contextmanager
+def as_input_errors() -> Iterator[None]:
+    """Restate a mistake in a table or a formula as the error that every method raises."""
+    from jaxbayes.data import TableError
+
+    try:
+        yield
+    except TableError as error:
+        raise InputError(str(error)) from None
+
+
+def is_table(data: Any) -> bool:
+    """Whether this is a DataFrame or a `Table`, told without importing either."""
+    return hasattr(data, "numeric_names") or (hasattr(data, "iloc") and data.ndim == 2)
 
 
 def as_numbers(value: Any, name: str, *, missing: bool = False) -> np.ndarray:
@@ -95,7 +119,44 @@ def _as_response(y: Any, num_rows: int, *, missing: bool = False) -> np.ndarray:
 
 def _response_name(y: Any) -> str:
     name = y.columns[0] if hasattr(y, "columns") and y.ndim == 2 else getattr(y, "name", None)
-    return name if isinstance(name, str) else "y"
+    return name if isinstance(name, str) and name.strip() and "`" not in name else "y"
+
+
+def _check_order(X: Any, y: Any) -> None:
+    """Refuse pandas rows that would pair one way by position and another by label."""
+    if not (hasattr(X, "iloc") and hasattr(y, "iloc")) or X.index.equals(y.index):
+        return
+    if len(X) == len(y) and X.index.isin(y.index).all() and y.index.isin(X.index).all():
+        raise InputError(
+            "X and y have the same index in different orders. Pass y.loc[X.index] to pair the "
+            "rows by label, or y.to_numpy() to pair them by position."
+        )
+
+
+def _from_formula(formula: str, data: Any) -> Source:
+    from jaxbayes.data import model_matrix
+
+    with as_input_errors():
+        found = model_matrix(formula, data)
+    if not found.intercept:
+        raise InputError("These models always have an intercept. Remove 0 or - 1 from the formula.")
+    if not found.terms:
+        raise InputError(" ".join(["There is no predictor. Give at least one.", *found.notes]))
+    return Source(*(getattr(found, name) for name in Source._fields))
+
+
+def _from_frame(X: Any, y: Any) -> Source:
+    """What ``y ~ .`` gives."""
+    frame = X if X.ndim == 2 else X.to_frame()
+    values, name = _as_response(y, len(frame), missing=True), _response_name(y)
+    if name in frame.columns and np.array_equal(frame[name], values):
+        raise InputError(f"X holds the response {name!r}. Pass X.drop(columns={name!r}).")
+    while name in frame.columns:
+        name += "_"
+    frame = frame.copy(deep=False)
+    with warnings.catch_warnings(action="ignore"):  # pandas may call a wide frame fragmented.
+        frame[name] = values
+    return _from_formula(f"`{name}` ~ .", frame)
 
 
 def _from_matrix(X: Any, y: Any) -> Source:
@@ -105,6 +166,8 @@ def _from_matrix(X: Any, y: Any) -> Source:
             f"X has {shape[0]:,} rows and {shape[1]:,} columns, and the limits are "
             f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells. Give fewer."
         )
+    if is_table(X):
+        raise InputError("A table from read_table needs a formula, as in ('y ~ .', table).")
     x = as_numbers(X, "X")
     if x.ndim == 1:
         x = x[:, None]

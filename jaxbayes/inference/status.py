@@ -39,6 +39,8 @@ class Status(IntEnum):
     OUT_OF_RANGE = 27
     FEW_LINEAGES = 28
     BELOW_BOUND = 29
+    OUTSIDE_BOUNDS = 33
+    UNRESOLVED = 34
     OUT_OF_STEPS = 35
     NARROW_SEARCH = 36
 
@@ -171,6 +173,14 @@ _TEXTS = {
     Status.FEW_LINEAGES: (
         "Most particles descend from a few, so the standard error cannot be trusted.",
         "Raise num_particles, or use fewer columns or a simpler covariance.",
+    ),
+    Status.OUTSIDE_BOUNDS: (
+        "An estimate lies far outside the bounds, so neither hypothesis fits the data.",
+        "Give bounds that suit the units of x and y.",
+    ),
+    Status.UNRESOLVED: (
+        "The quadrature could not resolve the posterior.",
+        "Use a less extreme prior, or narrower bounds.",
     ),
     Status.BELOW_BOUND: (
         "The estimate is below a lower bound on the evidence, so the particles missed a mode.",

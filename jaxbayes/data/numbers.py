@@ -107,8 +107,8 @@ def _has_plain_points(column: Column, notation: Notation) -> bool:
     """Whether a column that Arrow can cast needs no closer look at its decimal mark."""
     if notation.decimal:
         return notation.decimal == "."
-    if marks := {decimal_mark(cell) for cell in column.sample(_typed(column))} - {None}:
-        return marks == {"."}
+    if mark := next(filter(None, map(decimal_mark, column.sample(_typed(column)))), None):
+        return mark == "."
     return not pc.any(pc.match_substring(column.text, ".")).as_py()
 
 

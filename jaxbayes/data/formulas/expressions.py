@@ -189,7 +189,7 @@ def _options(call: ast.Call, name: str) -> dict[str, Any]:
             f"Can't read {quote(name)}. After its column, {function} takes plain values for "
             f"{listing(list(defaults))}."
         )
-    options = defaults | {str(key): value for key, value in found.items()}
+    options: dict[str, Any] = defaults | {str(key): value for key, value in found.items()}
 
     def whole(key: str, least: int, most: int) -> int:
         if options[key] not in range(least, most + 1):

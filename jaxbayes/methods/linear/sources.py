@@ -160,7 +160,7 @@ def _from_frame(X: Any, y: Any) -> Source:
 
 
 def _from_matrix(X: Any, y: Any) -> Source:
-    shape = getattr(X, "shape", ())
+    shape: Any = getattr(X, "shape", ())
     if len(shape) == 2 and (shape[1] > MAX_COLUMNS or shape[0] * shape[1] > MAX_CELLS):
         raise InputError(
             f"X has {shape[0]:,} rows and {shape[1]:,} columns, and the limits are "

@@ -165,7 +165,8 @@ def coordinate(problem: Problem, noise: Array, penalty: Array, effort: Effort) -
         gain = move * (g / (before * (1 + new * s)) - rate) - jnp.log1p(move * s / before)
         gain = jnp.where(usable | (old > 0), gain, 0)
         column = gain.argmax()
-        return column, 1 / new[column], gain[column]
+        # A large k magnifies every gain, without making the fit any more sensitive.
+        return column, 1 / new[column], gain[column] / (1 + rate / problem.count)
 
     State = tuple[_Active, tuple[Array, Array, Array], Array]
 

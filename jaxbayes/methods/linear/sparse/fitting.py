@@ -172,6 +172,8 @@ def _explain(status: Status) -> str:
 
 def _notes(found: tuning.Sparse, given: dict[str, Any]) -> list[str]:
     notes = [] if found.ratios.any() else ["No predictor is selected, so the fit is the mean."]
+    if found.at_end and found.status == Status.OK.value:
+        notes.append("The choice is at the grid's weak end, where the error has levelled off.")
     for name, values in given.items():
         if values is not None and values.size > 1:
             chosen, ends = getattr(found, name), [values.min(), values.max()]

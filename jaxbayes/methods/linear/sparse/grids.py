@@ -18,8 +18,6 @@ _NUM_LASSO, _NUM_BAYES = 100, 24
 # The last threshold, in standard errors of a correlation with the response, times the largest one.
 _DEPTH = 0.02
 _DEEPEST = 1e-7
-# An error that falls by less than this share in a step has levelled off.
-_LEVEL = 1e-3
 
 
 class Grid(NamedTuple):
@@ -67,11 +65,12 @@ def choose(grid: Grid, error: Array, se: Array, rule: str, perfect: Array) -> tu
     best = known.argmin()
     bracketed = jnp.isfinite(known).all()
     if grid.lines:
-        # Too short means that the error was still falling, within its noise, where the grid ended.
         curve = known.reshape(-1, grid.lines).min(1)
         last = jnp.isfinite(curve).sum() - 1
         cut_short = (last < len(curve) - 1) & (curve[last] < known[best] + se[best])
-        falling = (curve[last] == known[best]) & (curve[last] < (1 - _LEVEL) * curve[last - 1])
+        # An error that falls by under half its se over an eighth of the grid has levelled off.
+        drop = curve[jnp.maximum(last - len(curve) // 8, 0)] - curve[last]
+        falling = (curve[last] == known[best]) & (drop > se[best] / 2)
         bracketed = (last > 0) & ((known[best] <= perfect) | ~(cut_short | falling))
     if rule == "one_se":
         near = known <= known[best] + se[best]

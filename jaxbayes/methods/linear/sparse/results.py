@@ -49,7 +49,7 @@ class SparseFit(tables.Tabular):
 
     @property
     def noise(self) -> float | None:
-        """The noise variance of the objective, if it has one. Tuned, it is no estimate: see `sigma`."""
+        """The objective's noise variance, if any. A tuned one is no estimate: see `sigma`."""
         return None if self.solver == "lasso" else float(self.raw.noise)
 
     @property
@@ -65,13 +65,17 @@ class SparseFit(tables.Tabular):
     @property
     def intercept(self) -> float:
         """In the user's units."""
-        return float(self.design.intercept(0.0, self._slopes))
+        return float(self.design.intercept(0.0, self._on_design))
+
+    @property
+    def slopes(self) -> np.ndarray:
+        """The coefficient of every column given, in the user's units."""
+        return self.design.to_user(self._on_design) + 0.0
 
     @property
     def selected(self) -> list[str]:
         """The columns whose coefficients are not zero."""
-        slopes = self.design.to_user(self._slopes)
-        return [self.design.all_columns[j] for j in np.flatnonzero(slopes)]
+        return [self.design.all_columns[j] for j in np.flatnonzero(self.slopes)]
 
     @property
     def coefficients(self) -> "pd.DataFrame":
@@ -79,9 +83,9 @@ class SparseFit(tables.Tabular):
         import pandas as pd
 
         columns, root, _, _ = self._posterior
-        sd = np.zeros_like(self._slopes)
+        sd = np.zeros_like(self._on_design)
         sd[columns] = self.sigma * np.linalg.norm(root, axis=0) / self.design.y_scale
-        mean = self.design.to_user(self._slopes) + 0.0
+        mean = self.slopes
         table = {"mean": mean, "sd": abs(self.design.to_user(sd)), "selected": mean != 0}
         return pd.DataFrame(table, list(self.design.all_columns))
 
@@ -148,7 +152,7 @@ class SparseFit(tables.Tabular):
         return 7, 1.6 + 0.25 * min(len(self._posterior.columns), _MAX_NAMED)
 
     @property
-    def _slopes(self) -> np.ndarray:
+    def _on_design(self) -> np.ndarray:
         return np.asarray(self.raw.coefficients) / self.design.y_scale
 
     @cached_property
@@ -195,7 +199,7 @@ class SparseFit(tables.Tabular):
             )
         return (
             *lines,
-            "The sds and intervals take the fitted variances as known, so a dropped column has none.",
+            "Sds and intervals take the fitted variances as known: a dropped column adds nothing.",
             *self.notes,
             *(f"Unreliable: {text}" for text in self.warnings),
         )

@@ -23,7 +23,7 @@ from jaxbayes.methods.linear.sparse.solvers import ALGORITHMS, SOLVERS, Solver, 
 MAX_STEPS = 200_000
 RULES = ("minimum", "one_se")
 # Held-out errors need less accuracy than the fit that is reported.
-_TUNING_TOLERANCE, _FINAL_TOLERANCE = 1e-5, 1e-13
+_TUNING_TOLERANCE, _FINAL_TOLERANCE = 1e-4, 1e-14
 _NOISE_TOLERANCE, _MAX_NOISE_STEPS = 1e-4, 200
 # As a share of the response's variance, an error this small is a perfect fit.
 PERFECT = 1e-10
@@ -43,7 +43,8 @@ class Sparse(NamedTuple):
     """A fit in the units of x and y.
 
     ``ratios`` are the prior variances over ``noise``, for standardised columns. The lasso has no
-    ``noise``. ``chosen`` is the row of ``trials``, which is None if nothing was tuned.
+    ``noise``. ``chosen`` is the row of ``trials``, which is None if nothing was tuned, and
+    ``at_end`` says that it has the lowest threshold of an automatic grid.
     """
 
     coefficients: Array
@@ -53,6 +54,7 @@ class Sparse(NamedTuple):
     penalty: Array
     ratios: Array
     chosen: Array
+    at_end: Array
     trials: Trials | None
 
 
@@ -183,7 +185,8 @@ def fit(
         inherit(status), inherit(found.status), (jnp.isfinite(intercept), Status.NOT_FINITE)
     )
     values = (noise * y_scale**2, grid.penalty[chosen] * penalty_unit)
-    return Sparse(slopes, intercept, status, *values, found.ratios, chosen, trials)
+    at_end = (chosen >= len(grid.noise) - grid.lines) & (not fixed)
+    return Sparse(slopes, intercept, status, *values, found.ratios, chosen, at_end, trials)
 
 
 def is_fixed(solver: str, noise: Any, penalty: Any, estimate_noise: bool) -> bool:

@@ -39,6 +39,9 @@ class Status(IntEnum):
     OUT_OF_RANGE = 27
     FEW_LINEAGES = 28
     BELOW_BOUND = 29
+    VISITED_ONLY = 30
+    ROUNDING_DRIFT = 31
+    CROWDED = 32
     OUTSIDE_BOUNDS = 33
     UNRESOLVED = 34
     OUT_OF_STEPS = 35
@@ -181,6 +184,20 @@ _TEXTS = {
     Status.UNRESOLVED: (
         "The quadrature could not resolve the posterior.",
         "Use a less extreme prior, or narrower bounds.",
+    ),
+    Status.VISITED_ONLY: (
+        "The probabilities are shared among the models that were found, which overstates the "
+        "likely terms and understates the rest by an unknown amount.",
+        "Use the default method for probabilities, and this one to find good models.",
+    ),
+    Status.ROUNDING_DRIFT: (
+        "Rounding changed the models' scores, because columns are nearly dependent or the fit "
+        "is nearly perfect.",
+        "Drop or combine the nearly dependent columns, or use method='exact'.",
+    ),
+    Status.CROWDED: (
+        "The chains reached the largest model that they had room for.",
+        "Raise places, or use linear.average, which does so itself.",
     ),
     Status.BELOW_BOUND: (
         "The estimate is below a lower bound on the evidence, so the particles missed a mode.",

@@ -1,6 +1,18 @@
 """Linear models: which predictors matter, and what they predict."""
 
+from jaxbayes.methods.linear.continuous.fitting import shrink
+from jaxbayes.methods.linear.continuous.results import ShrinkageFit
+from jaxbayes.methods.linear.slopes.comparison import OrderedSlopes, ordered_slopes
 from jaxbayes.methods.linear.sparse.fitting import demi_lasso, lasso, sparse_bayes
 from jaxbayes.methods.linear.sparse.results import SparseFit
 
-__all__ = ["SparseFit", "demi_lasso", "lasso", "sparse_bayes"]
+__all__ = [
+    "OrderedSlopes",
+    "ShrinkageFit",
+    "SparseFit",
+    "demi_lasso",
+    "lasso",
+    "ordered_slopes",
+    "shrink",
+    "sparse_bayes",
+]

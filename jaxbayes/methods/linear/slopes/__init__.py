@@ -1,0 +1,1 @@
+"""The Bayes factor for two ordered, bounded slopes."""

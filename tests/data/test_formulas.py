@@ -117,6 +117,7 @@ def test_a_dot_passes_over_identifiers_and_keeps_real_predictors(data, read):
     real = {"year": 1990 + count, "dose": count + 1, "age": count[::-1] + 20, "index": count**2}
     real |= {"acid": count * 2, "x": count + 1}
     labels = {"ID": count * 7, "patientId": count, "Obs": count + 1, "blank": np.nan}
+    labels |= {"visit date": 45_322 + count // 2}
     labels |= {"name": [None, *(f"n{i}" for i in count[1:])], "day": ["2020-01-02", None] * 12}
     frame = data.assign(**real, **labels)
     for source in (frame, read(frame.to_csv())):
@@ -133,6 +134,12 @@ def test_a_stray_word_is_an_error_unless_its_column_is_removed(data, read):
         with pytest.raises(TableError, match="column 'a' is 'lost', which is not a number"):
             model_matrix("y ~ .", source)
         assert model_matrix("y ~ . - a", source).terms == ("b", "g", "h")
+
+
+def test_an_accent_is_one_level_however_encoded_and_a_near_spelling_gets_a_note(data):
+    found = model_matrix("y ~ g", data.assign(g=["a", "caf\u00e9", "cafe\u0301", "A."] * 6))
+    assert found.x.sum(axis=0).tolist() == [6, 12]
+    assert "both 'a' and 'A.'" in found.notes[0]
 
 
 def test_names_and_cells_that_look_like_code_are_only_text(data):

@@ -16,6 +16,7 @@ _ID = re.compile(
 )
 # A real predictor can have one of these names, so its values must also look like a count of rows.
 _COUNTER = re.compile(rf"(?i){_UNIT}|index|idx|key|no\.?|nr|num|number|#|column_\d+|\.\.\.\d+")
+_DATE = re.compile(r"(?i)(.*[ ._-])?date([ ._-].*)?")
 
 
 def reason_to_skip(name: str, variables: Variables) -> str | None:
@@ -28,6 +29,8 @@ def reason_to_skip(name: str, variables: Variables) -> str | None:
         if len(levels) > max(_LEVELS_PER_ROW * (codes >= 0).sum(), 2):
             return "an identifier"
         return f"text with over {MAX_LEVELS:,} levels" if len(levels) > MAX_LEVELS else None
+    if _DATE.fullmatch(name) and _are_coded_dates(variables.numbers(name)):
+        return "dates"
     # R calls the row names X when it reads a file that it wrote.
     is_from_r = name == "X" == variables.names[0] and len(variables.names) > 2
     is_id = is_named_as_id(name)
@@ -42,6 +45,12 @@ def reason_to_skip(name: str, variables: Variables) -> str | None:
     elif not is_id:
         is_id = np.ptp(values) < 2 * len(values)
     return "an identifier" if is_id else None
+
+
+def _are_coded_dates(values: np.ndarray) -> bool:
+    """Whether these are a spreadsheet's days since 1900, or are written as 20240131."""
+    low, high = np.nanmin(values), np.nanmax(values)
+    return 10_000 < low <= high < 80_000 or 18_000_000 < low <= high < 22_000_000
 
 
 def is_named_as_id(name: str) -> bool:

@@ -17,6 +17,7 @@ from jaxbayes.data.formulas.identifiers import is_named_as_id, reason_to_skip
 from jaxbayes.data.formulas.terms import Term, find_parents, name_of, parse
 from jaxbayes.data.formulas.transforms import Evaluator
 from jaxbayes.data.formulas.variables import Variables
+from jaxbayes.data.names import fold
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -173,11 +174,11 @@ def _two_levels(response: Factor, variables: Variables) -> tuple[str, str]:
 
 
 def _spellings(encoding: Encoding) -> list[str]:
-    """A note on the first levels that differ in letter case alone."""
+    """A note on the first levels that differ in letter case, spaces or a final stop alone."""
     for factor in filter(encoding.categorical.__contains__, encoding.factors):
         seen: dict[str, str] = {}
         for level in encoding.state[factor.key]:
-            if (other := seen.setdefault(level.casefold(), level)) != level:
+            if (other := seen.setdefault(fold(level).rstrip("."), level)) != level:
                 return [
                     f"{quote(factor.name)} has both {quote(other)} and {quote(level)} as levels. "
                     "Spell them alike if they are one."

@@ -1,6 +1,7 @@
 """The columns of a `Table` or a DataFrame, each read once, as numbers or as categories."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -160,8 +161,11 @@ class Variables:
         # Among numbers, ? and None are missing values too.
         absent = column.missing if column.is_numeric else np.zeros(len(self.labels), bool)
         cells = pc.unique(column.text.filter(~absent)).to_pylist()
-        levels = sorted(set(cells) - set(MISSING_LABELS), key=level_key)
-        codes = pc.index_in(column.text, pa.array(levels, pa.string())).fill_null(-1).to_numpy()
+        # An accent has two encodings, which look alike.
+        names = {x: unicodedata.normalize("NFC", x) for x in cells if x not in MISSING_LABELS}
+        levels = {level: k for k, level in enumerate(sorted(set(names.values()), key=level_key))}
+        places = pc.index_in(column.text, pa.array(list(names), pa.string())).fill_null(-1)
+        codes = np.array([*(levels[name] for name in names.values()), -1])[places.to_numpy()]
         return Categories(codes, tuple(levels))
 
 

@@ -8,7 +8,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
-_FORMATS = {"log_z": ".4f", "log_bf": ".4f", "value": ".2f", "difference": ".2f"}
+_FORMATS = {
+    "log_z": ".4f",
+    "log_bf": ".4f",
+    "value": ".2f",
+    "difference": ".2f",
+    "inclusion": ".4f",
+}
 
 
 class Tabular:
@@ -21,8 +27,11 @@ class Tabular:
     def _remarks(self) -> tuple[str, ...]:
         raise NotImplementedError
 
+    def _shown(self) -> "pd.DataFrame":
+        return self.summary()
+
     def _as_text(self) -> "pd.DataFrame":
-        return self.summary().apply(lambda column: column.map(lambda x: _cell(column.name, x)))
+        return self._shown().apply(lambda column: column.map(lambda x: _cell(column.name, x)))
 
     def __repr__(self) -> str:
         return "\n".join([self._as_text().to_string(), *self._remarks()])

@@ -1,0 +1,1 @@
+"""Averaging over the subsets of a linear model's terms."""

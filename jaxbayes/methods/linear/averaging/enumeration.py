@@ -1,0 +1,193 @@
+"""Exact sums over all models, a block at a time, in memory that does not grow with their number."""
+
+import functools
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from jaxbayes.methods.linear.averaging import subsets
+from jaxbayes.methods.linear.averaging.fits import factorise
+from jaxbayes.methods.linear.averaging.layout import Tree
+from jaxbayes.methods.linear.averaging.priors import Scoring
+from jaxbayes.methods.linear.averaging.subsets import Moments
+from jaxbayes.methods.linear.averaging.sums import Sums
+from jaxbayes_kernels.batching import map_in_chunks
+
+
+def digits(numbers: Any, count: int) -> Any:
+    """The lowest bits of each number, along a new last axis."""
+    return (numbers[..., None] >> np.arange(count)) & 1
+
+
+class _Choice(NamedTuple):
+    """What some of a model's bits add to it."""
+
+    size: Array
+    count: Array
+    needs: Array
+
+
+def _choice(tree: Tree, numbers: Array) -> _Choice:
+    bits = digits(numbers, tree.shape.num_terms)
+    needs = jnp.zeros_like(numbers)
+    if tree.needs is not None:
+        needs = jnp.bitwise_or.reduce(bits * tree.needs, axis=-1)
+    return _Choice((bits * tree.widths).sum(axis=-1), bits.sum(axis=-1), needs)
+
+
+class _Block:
+    """One block's factorisations, and the work that can follow them."""
+
+    def __init__(self, tree: Tree, scoring: Scoring, number: Array) -> None:
+        self.tree, self.scoring, shape = tree, scoring, tree.shape
+        self.start = number << shape.bits
+        own = _choice(tree, self.start)
+        self.own = own._replace(size=own.size + shape.forced_columns)
+        lanes = self.start + jnp.arange(1 << shape.lane_bits)
+        self.used = (lanes[:, None] >> tree.undoubled) & 1 == 1
+        optional = tree.factor[shape.forced_columns :, shape.forced_columns :]
+        # On a CPU, a batch of factorisations would wait for threads that other blocks are using.
+        together = 1 if jax.default_backend() == "cpu" else len(lanes)
+        factors = map_in_chunks(functools.partial(factorise, optional), self.used, together)
+        split = len(tree.undoubled)
+        pivots = jnp.diagonal(factors, axis1=1, axis2=2)[:, :split]
+        self.full_rank = subsets.independent(pivots).all(axis=1)
+        factors = jnp.moveaxis(factors, 0, -1)
+        self.rows, self.rest = factors[:split], factors[split:, split:]
+
+    def bound(self) -> Array:
+        """No score here passes this, since none fits better than with all of its terms."""
+        added = jnp.arange(self.tree.shape.bits + 1)
+        residual = jnp.full(added.shape, (self.rest[-1, -1] ** 2).min())
+        return self.scoring.score(self.own.size + added, self.own.count + added, residual).max()
+
+    def visit(self, within: _Choice, cutoff: Array, summing: Array) -> tuple["Part", Array]:
+        """The sums over the models that score at least ``cutoff``, and each one's score."""
+        residual, valid, dropped = subsets.descend(self.rest, self.tree.shape.doubled)
+        valid &= jnp.tile(self.full_rank, 1 << len(dropped))
+        if self.tree.needs is not None:
+            numbers = self.start + jnp.arange(len(valid))
+            valid &= (within.needs | self.own.needs) & ~numbers == 0
+        size = self.own.size + within.size
+        score = self.scoring.score(size, self.own.count + within.count, residual)
+        score = lax.optimization_barrier(jnp.where(valid & (score >= cutoff), score, -jnp.inf))
+        best = score.max()
+        part = lax.cond(
+            summing & (best > -jnp.inf),
+            lambda: self._add_up(score, best, size, residual, dropped),
+            lambda: _nothing(self.tree)._replace(best=best),
+        )
+        return part, score
+
+    def _add_up(
+        self, score: Array, best: Array, size: Array, residual: Array, dropped: list[Array]
+    ) -> "Part":
+        weight = lax.optimization_barrier(jnp.exp(score - best))
+        mean, square, noise = (weight * x for x in self.scoring.shrinkage(size, residual))
+        leaves = lax.optimization_barrier(Moments(-mean[None], square[None, None], noise))
+        moments = subsets.ascend(leaves, dropped)
+        first, second, noise = subsets.extend(moments, moments, self.rows)
+        used = jnp.pad(self.used.T, ((0, len(self.rest)), (0, 0)), constant_values=True)
+        moments = Moments(first * used, second * used * used[:, None], noise)
+        moments = Moments(*(x.sum(axis=-1) for x in moments))
+        return Part(best, *self._margins(weight), moments)
+
+    def _margins(self, weight: Array) -> tuple[Array, Array, Array]:
+        shape = self.tree.shape
+        low, high = (digits(np.arange(1 << n), n) for n in (shape.bits // 2, -(-shape.bits // 2)))
+        grid = weight.reshape(len(high), len(low))
+        total = grid.sum()
+        own = digits(self.start, shape.num_terms)[shape.bits :] * total
+        inclusion = jnp.concatenate([grid.sum(axis=0) @ low, grid.sum(axis=1) @ high, own])
+        left, right = (np.eye(x.shape[1] + 1)[x.sum(axis=1)] for x in (high, low))
+        pairs = left.T @ grid @ right
+        count = self.own.count + sum(np.indices(pairs.shape))
+        return total, inclusion, jnp.zeros(shape.num_terms + 1).at[count].add(pairs)
+
+
+class Part(NamedTuple):
+    """Sums over some blocks, with weights relative to their best model."""
+
+    best: Any
+    weight: Any
+    inclusion: Any
+    counts: Any
+    moments: Moments
+
+
+def _nothing(tree: Tree) -> Part:
+    terms, columns = tree.shape.num_terms, len(tree.factor) - tree.shape.forced_columns
+    moments = Moments(*map(jnp.zeros, (columns, (columns, columns), ())))
+    return Part(jnp.full((), -jnp.inf), *map(jnp.zeros, ((), terms, terms + 1)), moments)
+
+
+def merge(parts: Part) -> Part:
+    """Add up along a first axis."""
+    xp, best = parts.best.__array_namespace__(), parts.best.max()
+    scale = xp.exp(parts.best - xp.where(best > -np.inf, best, 0))
+    return jax.tree.map(lambda x: xp.tensordot(scale, x, 1), parts)._replace(best=best)
+
+
+class Visit(NamedTuple):
+    """What `visit_blocks` finds."""
+
+    total: Part
+    bests: Array
+    log_totals: Array
+    """These two are for each block."""
+    scores: Array
+    """Of each model in the last block."""
+
+
+def visit_blocks(
+    tree: Tree, scoring: Scoring, numbers: Array, count: Any, cutoff: Any, summing: Any
+) -> Visit:
+    """Score the first ``count`` of these blocks, and add them up if ``summing``.
+
+    Models that score under ``cutoff`` are left out, and a block that has no others is skipped.
+    """
+    within = _choice(tree, jnp.arange(1 << tree.shape.bits))
+    nothing, no_scores = _nothing(tree), jnp.full(1 << tree.shape.bits, -jnp.inf)
+
+    def step(i: Array, past: Visit) -> Visit:
+        block = _Block(tree, scoring, numbers[i])
+        part, scores = lax.cond(
+            # The margin covers rounding and the error of an interpolated score.
+            block.bound() + 1 >= cutoff,
+            lambda: block.visit(within, cutoff, summing),
+            lambda: (nothing, no_scores),
+        )
+        total = merge(jax.tree.map(lambda *pair: jnp.stack(pair), past.total, part))
+        log_totals = past.log_totals.at[i].set(part.best + jnp.log(part.weight))
+        return Visit(total, past.bests.at[i].set(part.best), log_totals, scores)
+
+    unvisited = jnp.full(len(numbers), -jnp.inf)
+    return lax.fori_loop(0, count, step, Visit(nothing, unvisited, unvisited, no_scores))
+
+
+def window_cutoff(best: Any, window: Any) -> Any:
+    """The least score in Occam's window, whose width is on the scale of BIC."""
+    return best - window / 2 - 1e-9
+
+
+def finish(tree: Tree, part: Part, num_terms: int) -> Sums:
+    """Bring in the forced columns and put all in the data's order, as a single chain."""
+    xp, moments = part.best.__array_namespace__(), part.moments
+    if forced := tree.shape.forced_columns:
+        moments = _extend(moments, tree.factor[:forced])
+    order = xp.argsort(tree.columns)
+    has_bit = xp.arange(num_terms)[:, None] == tree.terms
+    inclusion = xp.where(has_bit.any(axis=1), has_bit @ part.inclusion, part.weight)
+    first, second = moments.first[order], moments.second.diagonal()[order]
+    return Sums(
+        *(xp.asarray(x)[None] for x in (part.weight, inclusion, first, second, part.counts))
+    )
+
+
+@jax.jit
+def _extend(moments: Moments, rows: Array) -> Moments:
+    moments = Moments(*(x[..., None] for x in moments))
+    return Moments(*(x[..., 0] for x in subsets.extend(moments, moments, rows[..., None])))

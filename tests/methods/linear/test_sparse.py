@@ -45,7 +45,8 @@ def assert_stationary(fit, x, y, tolerance=1e-3):
     white = np.linalg.solve(covariance(z, gamma, fit.noise), z)
     ratio = (y @ white) ** 2 / ((z * white).sum(0) + fit.penalty)
     np.testing.assert_allclose(ratio[gamma > 0], 1, atol=tolerance)
-    assert (gamma == 0).any() and ratio[gamma == 0].max() < 1 + tolerance
+    assert (gamma == 0).any()
+    assert ratio[gamma == 0].max() < 1 + tolerance
     np.testing.assert_allclose(fit.coefficients["mean"] * x.std(0), gamma * (y @ white), atol=1e-7)
 
 
@@ -53,7 +54,8 @@ def assert_lasso_optimal(x, y, slopes, intercept, penalty):
     residuals = y - intercept - x @ slopes
     pull = standardised(x, y)[0].T @ residuals / len(y) / penalty
     np.testing.assert_allclose(pull[slopes != 0], np.sign(slopes[slopes != 0]), atol=1e-6)
-    assert abs(pull).max() < 1 + 1e-6 and abs(residuals.mean()) < 1e-8
+    assert abs(pull).max() < 1 + 1e-6
+    assert abs(residuals.mean()) < 1e-8
 
 
 def plain_lasso(x, y, penalty, ridge=0.0, sweeps=300):
@@ -75,7 +77,8 @@ def test_orthogonal_columns_give_the_closed_form(algorithm):
     expected = np.maximum(2 * b**2 / (1 + np.sqrt(1 + 2 * b**2)) - 1, 0)
     assert expected[0] == pytest.approx(2.358899, abs=1e-6)
     np.testing.assert_allclose(N * variances(fit), expected, rtol=1e-5)
-    assert fit.reliable and fit.selected == ["x0", "x1", "x4"]
+    assert fit.reliable
+    assert fit.selected == ["x0", "x1", "x4"]
 
 
 @pytest.mark.parametrize("algorithm", EXACT)
@@ -97,7 +100,9 @@ def test_every_step_lowers_the_objective_and_stopping_short_is_reported(algorith
         with pytest.warns(ReliabilityWarning, match="max_steps"):
             fit = linear.demi_lasso(x, y, noise=4, penalty=2, algorithm=algorithm, max_steps=steps)
         values.append(objective(variances(fit), *standardised(x, y), 4, 2))
-    assert (np.diff(values) < 0).all() and not fit.reliable and "Unreliable" in repr(fit)
+    assert (np.diff(values) < 0).all()
+    assert not fit.reliable
+    assert "Unreliable" in repr(fit)
 
 
 def test_the_elastic_net_variant_is_a_fixed_point_of_its_step():
@@ -159,7 +164,8 @@ def test_a_validation_set_and_the_one_se_rule_choose_among_given_values():
     error = squares.mean(1)
     np.testing.assert_allclose(fit.cross_validation["error"], error)
     near = error <= error.min() + stats.sem(squares[error.argmin()])
-    assert fit.penalty == pytest.approx(penalties[near].max()) and near.argmax() < error.argmin()
+    assert fit.penalty == pytest.approx(penalties[near].max())
+    assert near.argmax() < error.argmin()
 
 
 @pytest.mark.parametrize("method", [linear.lasso, linear.demi_lasso])
@@ -168,7 +174,8 @@ def test_units_order_copies_and_constants_change_nothing(method):
     other = np.column_stack([1e6 + 1e3 * x[:, ::-1], -x[:, 0], np.ones(N)])
     first, second = method(x, y), method(other, 7 + 1e-5 * y)
     np.testing.assert_allclose(second.predict(other), 7 + 1e-5 * first.predict(x), atol=1e-10)
-    assert set(second.design.notes) <= set(second.notes) and len(second.notes) >= 2
+    assert set(second.design.notes) <= set(second.notes)
+    assert len(second.notes) >= 2
 
 
 @pytest.mark.parametrize("method", [linear.lasso, linear.demi_lasso])
@@ -177,7 +184,8 @@ def test_a_perfect_fit_deepens_the_grid_even_with_collinear_columns(method):
     x[:, 5] = x[:, 2] + x[:, 3]
     fit = method(x, 1 + x @ SLOPES)
     np.testing.assert_allclose(fit.coefficients["mean"], SLOPES, atol=1e-4)
-    assert fit.reliable and np.isfinite(fit.predict(x)).all(axis=None)
+    assert fit.reliable
+    assert np.isfinite(fit.predict(x)).all(axis=None)
 
 
 def test_the_tuned_fit_is_the_fit_at_its_settings():
@@ -187,7 +195,8 @@ def test_the_tuned_fit_is_the_fit_at_its_settings():
     pd.testing.assert_series_equal(fit.coefficients["mean"], again.coefficients["mean"])
     table = fit.cross_validation
     assert table["error"][table["chosen"]].item() == table["error"].min()
-    assert again.cross_validation is None and "10-fold" in repr(fit)
+    assert again.cross_validation is None
+    assert "10-fold" in repr(fit)
     labels = fit.plot(Figure().subplots()).get_yticklabels()
     assert sorted(label.get_text() for label in labels) == fit.selected == list(fit.summary().index)
 
@@ -198,13 +207,16 @@ def test_default_intervals_cover():
         new, observed = sample(1000 + seed, n=200)
         limits = linear.lasso(*sample(seed)).predict(new, level=0.9)
         covered.append(np.mean((limits["lower"] < observed) & (observed < limits["upper"])))
-    assert stats.sem(covered) < 0.007 and np.mean(covered) == pytest.approx(0.9, abs=0.028)
+    assert stats.sem(covered) < 0.007
+    assert np.mean(covered) == pytest.approx(0.9, abs=0.028)
 
 
 def test_noise_alone_can_select_nothing():
     x = np.linalg.qr(np.column_stack([np.ones(N), sample(0, p=7)[0]]))[0]
     fit = linear.lasso(x[:, 1:7], 5 + x[:, 7] + 0.01 * x[:, 1])
-    assert fit.reliable and fit.selected == [] and "No predictor" in repr(fit)
+    assert fit.reliable
+    assert fit.selected == []
+    assert "No predictor" in repr(fit)
     np.testing.assert_allclose(fit.predict(x[:, 1:7])["mean"], 5)
 
 
@@ -212,7 +224,8 @@ def test_more_columns_than_rows():
     x, y = sample(8, n=25, p=60, sd=0.5)
     fit = linear.sparse_bayes(x, y)
     assert_stationary(fit, x, y)
-    assert fit.reliable and {"x0", "x1", "x4"} <= set(fit.selected)
+    assert fit.reliable
+    assert {"x0", "x1", "x4"} <= set(fit.selected)
 
 
 def test_the_pure_lasso_is_exact_under_vmap_on_wide_correlated_columns():

@@ -117,11 +117,6 @@ def _fit(
         raise InputError(f"This needs 4 rows and a column that varies, but has {n} and {p}.")
     estimate = isinstance(noise, str) and noise == "estimate"
     noise, penalty = _values("noise", None if estimate else noise), _values("penalty", penalty)
-    if estimate and (penalty is None or penalty.size > 1 or p >= n - 1):
-        raise InputError(
-            "noise='estimate' needs one fixed penalty, and more rows than columns, or the estimate "
-            "falls to zero. Leave noise out to choose it by cross-validation."
-        )
     is_fixed = tuning.is_fixed(solver, noise, penalty, estimate)
     options = {
         "solver": solver,

@@ -1,5 +1,6 @@
 """The pure functions: one routine that tunes any solver on held-out rows, then fits all rows."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,15 +9,16 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jaxbayes.core.errors import check_choice
+from jaxbayes.core.errors import InputError, check_choice
 from jaxbayes.inference.status import Status, first_failure, inherit
 from jaxbayes.methods.linear.sparse import grids
 from jaxbayes.methods.linear.sparse.problem import (
     Effort,
     Problem,
     Solution,
-    from_products,
-    from_rows,
+    Units,
+    deal,
+    trainer,
 )
 from jaxbayes.methods.linear.sparse.solvers import ALGORITHMS, SOLVERS, Solver, projections
 
@@ -25,6 +27,8 @@ RULES = ("minimum", "one_se")
 # Held-out errors need less accuracy than the fit that is reported.
 _TUNING_TOLERANCE, _FINAL_TOLERANCE = 1e-4, 1e-14
 _NOISE_TOLERANCE, _MAX_NOISE_STEPS = 1e-4, 200
+# Without folds, the cross-products are still summed in pieces that suit the cache.
+_CHUNK_ROWS, _MAX_CHUNKS = 2048, 64
 # As a share of the response's variance, an error this small is a perfect fit.
 PERFECT = 1e-10
 
@@ -63,7 +67,7 @@ def lasso(key: Array, x: Array, y: Array, *, folds: int = 10, **options: Any) ->
 
     The options are those of `fit`.
     """
-    return fit(x, y, _deal(key, len(y), folds), solver="lasso", **options)
+    return fit(x, y, deal(jax.random.permutation(key, len(y)), folds), solver="lasso", **options)
 
 
 def demi_lasso(
@@ -77,18 +81,12 @@ def demi_lasso(
 ) -> Sparse:
     """The cross-validated demi-Bayesian lasso. The options are those of `fit`."""
     check_choice("algorithm", algorithm, ALGORITHMS)
-    return fit(x, y, _deal(key, len(y), folds), solver=algorithm, **options)
+    return fit(x, y, deal(jax.random.permutation(key, len(y)), folds), solver=algorithm, **options)
 
 
 def sparse_bayes(key: Array, x: Array, y: Array, **options: Any) -> Sparse:
     """Sparse Bayesian learning: `demi_lasso` with no penalty."""
     return demi_lasso(key, x, y, penalty=0.0, **options)
-
-
-def _deal(key: Array, count: int, folds: int) -> Array:
-    folds = min(folds, count)
-    order = jnp.pad(jax.random.permutation(key, count), (0, -count % folds), constant_values=count)
-    return order.reshape(-1, folds).T
 
 
 @partial(jax.jit, static_argnames=("solver", "rule", "standardise", "capacity", "estimate_noise"))
@@ -119,7 +117,7 @@ def fit(
     validation
         Held-out x and y, in place of the folds.
     estimate_noise
-        Maximise the marginal posterior over the noise too, at a fixed penalty.
+        Maximise the marginal posterior over the noise too, at a fixed penalty. It needs n > p + 1.
     standardise
         False only centres y, as the book's simulations do.
     reach, capacity
@@ -129,47 +127,42 @@ def fit(
     check_choice("rule", rule, RULES)
     (n, p), solve_fn = x.shape, SOLVERS[solver]
     effort = Effort(capacity or full_capacity(solver, n, p), max_steps, _FINAL_TOLERANCE)
-    table = jnp.column_stack([x, y]).astype(float)
-    centre, scale = _units(table, standardise)
-    table, y_scale = (table - centre) / scale, scale[-1]
-    penalty_unit = y_scale if solver == "lasso" else y_scale**-2
+    if estimate_noise and (n <= p + 1 or not is_fixed(solver, noise, penalty, True)):
+        raise InputError(
+            "Estimating the noise needs one fixed penalty, and more rows than columns, or it falls "
+            "to zero. Choose it by cross-validation instead."
+        )
     fixed = is_fixed(solver, noise, penalty, estimate_noise)
     if folds is None or fixed or validation is not None:
-        folds = jnp.arange(n)[None]
-    blocks, present = jnp.take(table, folds, axis=0, fill_value=0), folds < n
-    problem_fn = _trainer(blocks, present, n, standardise)
+        folds = deal(jnp.arange(n), min(1 + n // _CHUNK_ROWS, _MAX_CHUNKS))
+    units = Units.of(x, y, standardise)
+    problem_fn = trainer(x, y, units, folds, standardise)
     whole = problem_fn(jnp.ones(len(folds)))
-    grid = grids.build(
-        whole,
-        n,
-        solver == "lasso",
-        _scaled(noise, y_scale**2),
-        _scaled(penalty, penalty_unit),
-        reach,
-    )
+    noise_unit = units.y_scale**2
+    penalty_unit = units.y_scale if solver == "lasso" else 1 / noise_unit
+    given = (_scaled(noise, noise_unit), _scaled(penalty, penalty_unit))
+    grid = grids.build(whole, n, solver == "lasso", *given, reach)
+    settings = (grid.noise * noise_unit, grid.penalty * penalty_unit)
 
     chosen, status, trials = jnp.int32(0), jnp.int32(Status.OK.value), None
     if not fixed:
-        weights = 1 - jnp.eye(len(folds))
+        weights, (held_x, held_y) = 1 - jnp.eye(len(folds)), validation or (x, y)
         if validation is not None:
-            blocks = ((jnp.column_stack(validation) - centre) / scale)[None]
-            weights, present = jnp.ones((1, 1)), jnp.ones(blocks.shape[:2], bool)
+            weights, folds = jnp.ones((1, len(folds))), jnp.arange(len(held_y))[None]
         loose = effort._replace(tolerance=_TUNING_TOLERANCE)
 
-        def try_fold(fold: tuple[Array, Array, Array]) -> tuple[Array, ...]:
-            return _held_out(solve_fn, problem_fn(fold[0]), grid, loose, *fold[1:])
+        def try_fold(fold: tuple[Array, Array]) -> tuple[Array, ...]:
+            rows = units.rows(held_x, held_y, fold[1])
+            return _held_out(solve_fn, problem_fn(fold[0]), grid, loose, *rows)
 
-        totals, squares, sizes, statuses = lax.map(try_fold, (weights, blocks, present))
-        count = present.sum()
+        totals, squares, sizes, statuses = lax.map(try_fold, (weights, folds))
         crowded = (statuses == Status.NARROW_SEARCH.value).any(0)
-        error = jnp.where(crowded, jnp.nan, totals.sum(0) / count)
-        se = jnp.sqrt(jnp.maximum(squares.sum(0) / count - error**2, 0) / (count - 1))
+        error = jnp.where(crowded, jnp.nan, totals.sum(0) / len(held_y))
+        se = jnp.sqrt(jnp.maximum(squares.sum(0) / len(held_y) - error**2, 0) / (len(held_y) - 1))
         chosen, bracketed = grids.choose(grid, error, se, rule, PERFECT * (whole.y**2).sum() / n)
-        status = first_failure(
-            (bracketed, Status.NARROW_SEARCH), inherit(statuses[:, chosen].max())
-        )
-        in_units = (grid.noise * y_scale**2, grid.penalty * penalty_unit)
-        trials = Trials(*in_units, error * y_scale**2, se * y_scale**2, sizes.mean(0))
+        worst = statuses[:, chosen].max()
+        status = first_failure((bracketed, Status.NARROW_SEARCH), inherit(worst))
+        trials = Trials(*settings, error * noise_unit, se * noise_unit, sizes.mean(0))
 
     def solve(noise: Array) -> Solution:
         found = solve_fn(whole, noise[None], grid.penalty[chosen][None], effort)
@@ -177,14 +170,13 @@ def fit(
 
     noise = grid.noise[chosen]
     noise, found = _with_noise(solve, whole) if estimate_noise else (noise, solve(noise))
-    slopes = found.coefficients / whole.scale
-    level = whole.centre[-1] - slopes @ whole.centre[:-1]
-    slopes *= y_scale / scale[:-1]
-    intercept = centre[-1] + y_scale * level - slopes @ centre[:-1]
+    slopes = units.y_scale * found.coefficients / whole.scale
+    level = units.y_centre + units.y_scale * whole.centre[-1]
+    intercept = level - slopes @ (units.x_centre + whole.centre[:-1])
     status = first_failure(
-        inherit(status), inherit(found.status), (jnp.isfinite(intercept), Status.NOT_FINITE)
+        (jnp.isfinite(intercept), Status.NOT_FINITE), inherit(status), inherit(found.status)
     )
-    values = (noise * y_scale**2, grid.penalty[chosen] * penalty_unit)
+    values = (noise * noise_unit, settings[1][chosen])
     at_end = (chosen >= len(grid.noise) - grid.lines) & (not fixed)
     return Sparse(slopes, intercept, status, *values, found.ratios, chosen, at_end, trials)
 
@@ -200,36 +192,8 @@ def full_capacity(solver: str, n: int, p: int) -> int:
     return p if solver == "elastic_net" else min(p, n + 8)
 
 
-def _units(table: Array, standardise: bool) -> tuple[Array, Array]:
-    """Centres and scales that keep the cross-products accurate. Each fold then finds its own."""
-    if not standardise:
-        return jnp.zeros_like(table[0]), jnp.ones_like(table[0])
-    # Measuring from the first row leaves a constant column exactly zero.
-    even = jnp.full(len(table), 1 / len(table))
-    centre = table[0] + even @ (table - table[0])
-    sd = jnp.sqrt(even @ (table - centre) ** 2)
-    return centre, jnp.where(sd > 0, sd, 1)
-
-
 def _scaled(values: Any, unit: Array) -> Array | None:
     return None if values is None else jnp.ravel(jnp.asarray(values, float)) / unit
-
-
-def _trainer(blocks: Array, present: Array, n: int, standardise: bool) -> Any:
-    """A function from a weight of 0 or 1 on each fold to the problem of those rows."""
-    width = blocks.shape[-1]
-    if n <= width:
-        # Grouped folds may be mostly padding.
-        rows = jnp.nonzero(present.ravel(), size=n)[0]
-        table = blocks.reshape(-1, width)[rows]
-        return lambda weights: from_rows(table, weights[rows // present.shape[1]], standardise)
-    moments = (jnp.einsum("kri,krj->kij", blocks, blocks), blocks.sum(1), present.sum(1))
-
-    def problem_fn(weights: Array) -> Problem:
-        products, sums, count = (jnp.tensordot(weights, part, 1) for part in moments)
-        return from_products(products, sums, count, standardise)
-
-    return problem_fn
 
 
 def _held_out(
@@ -247,7 +211,7 @@ def _held_out(
     return squares.sum(1), (squares**2).sum(1), (found.ratios > 0).sum(1) * 1.0, found.status
 
 
-def _with_noise(solve_fn: Any, problem: Problem) -> tuple[Array, Solution]:
+def _with_noise(solve_fn: Callable[[Array], Solution], problem: Problem) -> tuple[Array, Solution]:
     """Alternate fits with ``noise = RSS / (n - 1 - degrees of freedom)``, its stationary point."""
     State = tuple[Array, Array, Solution, Array]
     variance = problem.y @ problem.y / problem.count
@@ -268,7 +232,9 @@ def _with_noise(solve_fn: Any, problem: Problem) -> tuple[Array, Solution]:
         return abs(state[1] / state[0] - 1) < _NOISE_TOLERANCE
 
     zeros = jnp.zeros_like(problem.scale)
-    first = (2 * variance, variance, Solution(zeros, zeros, jnp.int32(0)), jnp.int32(0))
+    # With more rows than columns, the last row holds the least-squares residual alone.
+    start = jnp.maximum(problem.y[-1] ** 2 / (problem.count - 1 - len(zeros)), PERFECT * variance)
+    first = (2 * start, start, Solution(zeros, zeros, jnp.int32(0)), jnp.int32(0))
     last = lax.while_loop(
         lambda state: ~settled(state) & (state[3] < _MAX_NOISE_STEPS), step, first
     )

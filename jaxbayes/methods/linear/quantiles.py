@@ -4,6 +4,7 @@ A chain's *shift* is how far a limit would move, to first order, if that chain s
 The spread of the shifts gives the standard error, with no model of the autocorrelation.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -27,6 +28,15 @@ class Limits(NamedTuple):
 
     values: np.ndarray
     shifts: np.ndarray
+
+
+class _Search(NamedTuple):
+    steps_left: Array
+    point: Array
+    low: Array
+    high: Array
+    masses: Array
+    density: Array
 
 
 def chain_error(values: np.ndarray) -> np.ndarray:
@@ -54,8 +64,9 @@ def of_normals(centres: np.ndarray, sd: np.ndarray, level: float) -> Limits:
     ``centres`` is ``(row, chain, draw)``, and the rows share ``sd``, which is ``(chain, draw)``.
     """
     tail, count = (1 - level) / 2, len(centres)
-    padded = centres if count == BLOCK_ROWS else np.resize(centres, (BLOCK_ROWS, *sd.shape))
-    found, beyond, density = (np.array(part, float)[:count] for part in _solve(padded, sd, tail))
+    padding = ((0, BLOCK_ROWS - count), (0, 0), (0, 0))
+    solved = _solve(np.pad(centres, padding) if count < BLOCK_ROWS else centres, sd, tail, count)
+    found, beyond, density = (np.array(part, float)[:count] for part in solved)
     slopes = 1 / np.maximum(density, np.finfo(float).tiny)
     sparse = np.any(density * sd.sum() < _LEAST_OVERLAP * min(1.0, sd.size * tail / 100), axis=1)
     if sparse.any():
@@ -81,52 +92,51 @@ def _at(ordered: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
 def _slopes(ordered: np.ndarray, tail: float, beyond: np.ndarray) -> np.ndarray:
     """The quantile function's slope at each limit, over the range that its error spans."""
     independent = np.sqrt(tail * (1 - tail) / ordered.shape[1])
-    reach = np.minimum(2 * np.fmax(chain_error(beyond), independent), 0.75 * tail)
+    reach = np.minimum(np.fmax(chain_error(beyond), independent), 0.75 * tail)
     centres = np.array([tail, 1 - tail])
     return (_at(ordered, centres + reach) - _at(ordered, centres - reach)) / (2 * reach)
 
 
 @jax.jit
-def _solve(centres: Array, sd: Array, tail: Array) -> tuple[Array, Array, Array]:
-    """Each row's limits, each chain's mass beyond them, and the density at them."""
-    signs = _SIGNS.astype(centres.dtype)
-    target, noise_variance = special.ndtri(tail), jnp.mean(sd**2)
-    inverse_sd, tolerance = 1 / sd, _LAST_STEP / jnp.mean(1 / sd)
-    weights = inverse_sd.astype(jnp.float32).ravel() / (sd.size * (2 * np.pi) ** 0.5)
+def _solve(centres: Array, sd: Array, tail: Array, count: Array) -> tuple[Array, Array, Array]:
+    """For the first ``count`` rows: the limits, each chain's mass beyond, and the density there."""
+    signs, flat = jnp.asarray(_SIGNS), centres.reshape(len(centres), -1)
+    even = jnp.full(sd.size, 1 / sd.size)
+    means = flat @ even
+    spreads = jnp.sqrt((flat - means[:, None]) ** 2 @ even + jnp.mean(sd**2))
+    target, inverse_sd = special.ndtri(tail), 1 / sd
+    # Half a draw's mass is far below the Monte Carlo error, and all that a staircase allows.
+    least_step, least_miss = _LAST_STEP / inverse_sd.mean(), jnp.minimum(0.5 / sd.size, tail / 100)
 
-    def lower_limit(centre: Array) -> tuple[Array, Array, Array]:
-        def improve(state: tuple[Array, ...]) -> tuple[Array, ...]:
-            steps_left, point, low, high, _, _ = state
-            # Once standardised, single precision is far finer than the Monte Carlo error.
-            z = lax.optimization_barrier(((point - centre) * inverse_sd).astype(jnp.float32))
-            masses = lax.erfc(z * -(0.5**0.5)) @ jnp.full(z.shape[1], 0.5 / z.shape[1], z.dtype)
-            density = jnp.exp(-0.5 * z * z).ravel() @ weights
-            # On the probit scale a mixture's distribution function is nearly straight.
-            score = special.ndtri(masses.mean().astype(point.dtype))
-            step = (target - score) * jnp.exp(-0.5 * score**2) / (density * (2 * np.pi) ** 0.5)
-            is_low = score < target
-            low, high = jnp.where(is_low, point, low), jnp.where(is_low, high, point)
-            close = jnp.abs(step) < tolerance
-            usable = close | ((low < point + step) & (point + step < high))
-            point = jnp.where(usable, point + step, (low + high) / 2)
-            steps_left = jnp.where(close | (high - low < tolerance / 100), 0, steps_left - 1)
-            return steps_left, point, low, high, masses, density
+    def improve(centre: Array, search: _Search) -> _Search:
+        # Once standardised, single precision is far finer than the Monte Carlo error.
+        z = lax.optimization_barrier(((search.point - centre) * inverse_sd).astype(jnp.float32))
+        masses = lax.erfc(z * -(0.5**0.5)) @ jnp.full(z.shape[1], 0.5 / z.shape[1], z.dtype)
+        heights = jnp.exp(-0.5 * z * z).ravel() @ inverse_sd.astype(z.dtype).ravel() / sd.size
+        # On the probit scale a mixture's distribution function is nearly straight.
+        mass = masses.mean().astype(sd.dtype)
+        score = special.ndtri(mass)
+        step = (target - score) * jnp.exp(-0.5 * score**2) / heights
+        low = jnp.where(mass < tail, search.point, search.low)
+        high = jnp.where(mass < tail, search.high, search.point)
+        newton = search.point + step
+        point = jnp.where((low < newton) & (newton < high), newton, (low + high) / 2)
+        is_close, is_level = jnp.abs(step) < least_step, jnp.abs(mass - tail) <= least_miss
+        point = jnp.where(is_close, newton, jnp.where(is_level, search.point, point))
+        steps_left = jnp.where(is_close | is_level, 0, search.steps_left - 1)
+        return _Search(steps_left, point, low, high, masses, heights / (2 * np.pi) ** 0.5)
 
-        own_limits = centre + target * sd
-        guess = centre.mean() + target * jnp.sqrt(centre.var() + noise_variance)
-        zeros = jnp.zeros(len(sd), jnp.float32)
-        start = (
-            jnp.asarray(_MAX_STEPS),
-            guess,
-            own_limits.min(),
-            own_limits.max(),
-            zeros,
-            zeros[0],
-        )
-        _, point, _, _, masses, density = lax.while_loop(lambda state: state[0] > 0, improve, start)
-        return point, masses, density
+    def one_limit(number: Array, tables: tuple[Array, ...]) -> tuple[Array, ...]:
+        row, side = number // 2, number % 2
+        # An upper limit is the lower limit of the mirror image. Cantelli's inequality brackets it.
+        multiples = jnp.stack([target, -(tail**-0.5), 1])
+        guess, low, high = signs[side] * means[row] + spreads[row] * multiples
+        start = _Search(jnp.asarray(_MAX_STEPS), guess, low, high, tables[1][0, 0], tables[2][0, 0])
+        step_fn = partial(improve, signs[side] * centres[row])
+        end = lax.while_loop(lambda search: search.steps_left > 0, step_fn, start)
+        found = signs[side] * end.point, end.masses, end.density
+        return jax.tree.map(lambda table, value: table.at[row, side].set(value), tables, found)
 
-    found, beyond, density = lax.map(
-        lambda centre: lax.map(lambda sign: lower_limit(sign * centre), signs), centres
-    )
-    return found * signs, beyond, density
+    shape = (len(centres), 2)
+    masses, densities = jnp.zeros((*shape, len(sd)), jnp.float32), jnp.zeros(shape, jnp.float32)
+    return lax.fori_loop(0, 2 * count, one_limit, (jnp.zeros(shape), masses, densities))

@@ -104,10 +104,11 @@ class _Chains:
         self, key: jax.Array, states: list[Any], num_warmup: int, thin: int
     ) -> tuple[list[Any], gibbs.Trace]:
         chain_fn = _chain_fn(self.prior, self.num_draws)
+        zero: Any = np.zeros(())
+        blank = gibbs.State(zero + np.ones(self.problem.form.num_columns), zero, zero)
 
         def task(number: int) -> Any:
             is_new = states[number] is None
-            blank = gibbs.State(np.ones(self.problem.form.num_columns), np.zeros(()), np.zeros(()))
             state = blank if is_new else states[number]
             arguments = key, number, self.problem, state, is_new, num_warmup, thin
             return jax.device_get(chain_fn(*arguments))
@@ -146,5 +147,5 @@ def _judge(trace: gibbs.Trace) -> tuple[Diagnostics, jax.Array]:
 def _growth(checks: Diagnostics) -> float:
     """How many times as long the next run should be. R-hat less one falls as the length grows."""
     least = float(gibbs.least_ess(checks))
-    shortfall = max(gibbs.MIN_ESS / least, (checks.rhat.max() - 1) / (MAX_RHAT - 1))
+    shortfall = max(gibbs.MIN_ESS / least, (float(checks.rhat.max()) - 1) / (MAX_RHAT - 1))
     return float(np.fmin(2 * shortfall, _MOST_GROWTH))

@@ -149,10 +149,10 @@ def _integrate(
     # A power of zero gives the prior's mass. The last triangle is the first, seen from the
     # opposite corner, which puts the smaller slope outermost and checks the value.
     regions = [(larger, smaller), (smaller, larger), integrals.as_triangle(null)]
-    lanes = [(*region, k) for region in regions for k in (power, 0.0)]
-    lanes.append((smaller.mirrored(), larger.mirrored(), power))
+    lanes = [(*region, k, level) for region in regions for k in (power, 0.0)]
+    lanes.append((smaller.mirrored(), larger.mirrored(), power, level))
     stacked = jax.tree.map(lambda *parts: jnp.stack(parts), *lanes)
-    marginals = lax.map(lambda lane: integrals.over_triangle(*lane, level), stacked)
+    marginals = lax.map(lambda lane: integrals.over_triangle(*lane), stacked)
     ordered, ordered_mass, opposite, opposite_mass, equal, equal_mass, again = marginals.log_value
     log_null = equal - equal_mass - power * jnp.log(residual[0] / residual[1])
     mean_of_rest, spread, lower_of_rest, upper_of_rest = marginals.summary[6]

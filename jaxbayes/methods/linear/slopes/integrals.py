@@ -97,7 +97,7 @@ def _describe(nodes: Array, shares: Array, level: Array) -> Array:
     mean = shares @ nodes
     sd = jnp.sqrt(shares @ (nodes - mean) ** 2)
     # The trapezoid rule's running sum, with its first end correction.
-    below = jnp.cumsum(shares) - shares / 2 - jnp.gradient(shares) / 12
+    below = jnp.cumsum(shares) - shares / 2 - jnp.asarray(jnp.gradient(shares)) / 12
     scores = special.ndtri(jnp.clip(jax.lax.cummax(below), 1e-15, 1 - 1e-15))
     reach = special.ndtri((1 + level) / 2)
     return jnp.append(jnp.stack([mean, sd]), jnp.interp(jnp.stack([-reach, reach]), scores, nodes))

@@ -84,7 +84,7 @@ class Design:
 
     def rows(self, new: Any) -> np.ndarray:
         """Every row of a new matrix, DataFrame or table, as ``(m, p)`` on the scale of ``x``."""
-        return self.rows_with_labels(new, drop=False).x
+        return (new if isinstance(new, NewRows) else self.rows_with_labels(new, drop=False)).x
 
     def responses(self, new: Any) -> np.ndarray:
         """The response of every row of a new DataFrame or table, in the user's units."""

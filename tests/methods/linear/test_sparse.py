@@ -255,3 +255,15 @@ def test_the_pure_lasso_is_exact_under_vmap_on_wide_correlated_columns():
 def test_bad_options_are_named(options, message):
     with pytest.raises(InputError, match=message):
         linear.demi_lasso(*sample(0), **options)
+
+
+def test_a_formula_takes_its_validation_set_as_a_table():
+    (x, y), (new, observed) = sample(3), sample(4)
+    train, held = (
+        pd.DataFrame(a, columns=list("abcdef")).assign(y=b) for a, b in [(x, y), (new, observed)]
+    )
+    penalties = np.geomspace(3, 0.03, 9)
+    fit = linear.lasso("y ~ .", train, penalty=penalties, validation=held, rule="one_se")
+    error = np.mean((fit.predict(held)["mean"] - observed) ** 2)
+    assert fit.cross_validation.query("chosen")["error"].item() == pytest.approx(error)
+    assert list(fit.coefficients.index) == list("abcdef")

@@ -166,7 +166,7 @@ def coordinate(problem: Problem, noise: Array, penalty: Array, effort: Effort) -
         gain = jnp.where(usable | (old > 0), gain, 0)
         column = gain.argmax()
         # A large k magnifies every gain, without making the fit any more sensitive.
-        return column, 1 / new[column], gain[column] / (1 + rate / problem.count)
+        return column, 1 / new[column], gain[column] / (1 + rate / problem.num_rows)
 
     State = tuple[_Active, tuple[Array, Array, Array], Array]
 

@@ -14,7 +14,7 @@ _ORIGIN_ROWS = 1024
 
 
 class Problem(NamedTuple):
-    """At most p + 1 rows with the cross-products of a training set of ``count`` rows.
+    """At most p + 1 rows with the cross-products of a training set of ``num_rows``.
 
     ``columns`` is (p, rows). ``centre`` and ``scale`` lead back to the data, with the response
     last in ``centre``.
@@ -22,7 +22,7 @@ class Problem(NamedTuple):
 
     columns: Array
     y: Array
-    count: Array
+    num_rows: Array
     centre: Array
     scale: Array
 

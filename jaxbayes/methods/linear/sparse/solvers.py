@@ -102,14 +102,14 @@ def reweighted(
 
 def _lasso(problem: Problem, noise: Array, penalty: Array, effort: Effort) -> Solution:
     ones = jnp.ones_like(problem.scale)
-    return homotopy(problem, ones, 0 * ones, problem.count * penalty, effort)
+    return homotopy(problem, ones, 0 * ones, problem.num_rows * penalty, effort)
 
 
-def _at_each_point(solve_fn: Solver) -> Solver:
+def _at_each_point(solve_fn: Callable[..., Solution]) -> Solver:
     """Start afresh at each point. The objective is not convex, so warm starts would alter fits."""
 
     def solve(problem: Problem, noise: Array, penalty: Array, effort: Effort) -> Solution:
-        return lax.map(lambda point: solve_fn(problem, *point, effort), (noise, penalty))
+        return lax.map(lambda at: solve_fn(problem, at[0], at[1], effort), (noise, penalty))
 
     return solve
 

@@ -214,13 +214,13 @@ def _held_out(
 def _with_noise(solve_fn: Callable[[Array], Solution], problem: Problem) -> tuple[Array, Solution]:
     """Alternate fits with ``noise = RSS / (n - 1 - degrees of freedom)``, its stationary point."""
     State = tuple[Array, Array, Solution, Array]
-    variance = problem.y @ problem.y / problem.count
+    variance = problem.y @ problem.y / problem.num_rows
 
     def step(state: State) -> State:
         _, noise, _, steps = state
         found = solve_fn(noise)
         residuals = problem.y - found.coefficients @ problem.columns
-        left = problem.count - 1 - found.ratios @ projections(problem, found.ratios)[0]
+        left = problem.num_rows - 1 - found.ratios @ projections(problem, found.ratios)[0]
         return (
             noise,
             jnp.maximum(residuals @ residuals / left, PERFECT * variance),
@@ -233,7 +233,9 @@ def _with_noise(solve_fn: Callable[[Array], Solution], problem: Problem) -> tupl
 
     zeros = jnp.zeros_like(problem.scale)
     # With more rows than columns, the last row holds the least-squares residual alone.
-    start = jnp.maximum(problem.y[-1] ** 2 / (problem.count - 1 - len(zeros)), PERFECT * variance)
+    start = jnp.maximum(
+        problem.y[-1] ** 2 / (problem.num_rows - 1 - len(zeros)), PERFECT * variance
+    )
     first = (2 * start, start, Solution(zeros, zeros, jnp.int32(0)), jnp.int32(0))
     last = lax.while_loop(
         lambda state: ~settled(state) & (state[3] < _MAX_NOISE_STEPS), step, first

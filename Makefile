@@ -5,16 +5,20 @@ PIP_ARGS ?=
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest -q --numprocesses auto --maxprocesses 8 --dist loadfile
 
-.PHONY: run test test-optimised lint format bench calibrate clean
+.PHONY: run test test-optimised bytecode lint format bench calibrate clean
 
 run: $(VENV)/.installed
 	$(BIN)/jaxbayes reproduce pima-evidence
 
-test: $(VENV)/.installed-dev
+test: bytecode
 	$(PYTEST)
 
-test-optimised: $(VENV)/.installed-dev
+test-optimised: bytecode
 	$(PYTEST) --optimised
+
+# Under PYTHONDONTWRITEBYTECODE, every child process would otherwise compile our source again.
+bytecode: $(VENV)/.installed-dev
+	$(BIN)/python -m compileall -q jaxbayes kernels
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -65,7 +65,9 @@ def test_a_mistake_exits_with_2_and_its_cause(command, file, options, message):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="The cache follows XDG on Linux")
-def test_a_second_run_reads_its_program_from_disk(file, tmp_path):
+def test_a_second_run_reads_its_program_from_disk(file, tmp_path, monkeypatch):
+    monkeypatch.delenv("JAX_COMPILATION_CACHE_DIR")
+    monkeypatch.delenv("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS")
     arguments = [sys.executable, "-m", "jaxbayes", "mixture", file, "--column", "length cm", *QUICK]
     settings = {"XDG_CACHE_HOME": str(tmp_path), "JAX_LOG_COMPILES": "1"}
     first, second = (

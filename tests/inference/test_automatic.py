@@ -208,7 +208,7 @@ def test_every_order_of_a_mixtures_labels_counts():
     assert_right(z, exact)
 
 
-@pytest.mark.optimised
+@pytest.mark.long_run
 def test_the_neck_of_a_centred_hierarchy_is_not_lost():
     y, sd = np.array([[28.0, 8, -3, 7, -1, 1, 18, 12], [15, 10, 16, 11, 9, 11, 10, 18]])
 

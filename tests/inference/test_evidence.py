@@ -39,7 +39,7 @@ def assert_right(z, exact, most=0.02):
     "method",
     [
         "qmc",
-        pytest.param("prior", marks=pytest.mark.optimised),
+        pytest.param("prior", marks=pytest.mark.long_run),
         "bridge",
         "bridge_normal",
         "gelfand_dey",

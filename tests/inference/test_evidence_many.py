@@ -5,7 +5,7 @@ from scipy import stats
 
 import jaxbayes as jb
 
-pytestmark = pytest.mark.optimised
+pytestmark = pytest.mark.long_run
 
 
 def log_density(params, data):

@@ -15,7 +15,7 @@ from jaxbayes import Status
 from jaxbayes.inference import prior
 from jaxbayes.inference.estimators import reference
 
-pytestmark = pytest.mark.optimised
+pytestmark = pytest.mark.long_run
 
 NUM_SEEDS, NUM_LANES, NUM_DRAWS = 20, 5, 1024
 NUM_STAGES = {"stepping_stone": 15, "thermodynamic": 15, "smc": 40, "nested": 40}

@@ -70,7 +70,7 @@ def test_each_estimator_finds_the_evidence(pima, gibbs, method, most):
     assert z.se < most
 
 
-@pytest.mark.optimised
+@pytest.mark.long_run
 def test_the_prior_mean_needs_a_million_draws(pima):
     z = jb.pure.evidence(jax.random.key(0), pima.large, method="prior", num_draws=1_000_000)
     assert abs(z.log_z - pima.log_z[1]) < 4 * z.se < 0.15

@@ -70,6 +70,7 @@ def test_methods_share_the_data_and_have_their_own_keys(run):
     assert_array_equal(alone - plain, b)
 
 
+@pytest.mark.long_run
 def test_a_narrow_method_sees_the_same_replications_as_a_wide_one(run):
     code = """
         import jax

@@ -13,9 +13,9 @@ from scipy.special import logsumexp, softmax
 
 from jaxbayes.inference.status import Status
 from jaxbayes.methods.mixtures import bayes, priors
+from jaxbayes.methods.mixtures import sample as samples
 from jaxbayes.methods.mixtures.bayes import rows
 from jaxbayes.methods.mixtures.families import Family, Mixture
-from jaxbayes.methods.mixtures.sample import prepare
 
 exact = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("enumeration.py"))))
 
@@ -30,7 +30,11 @@ SDS = np.array([[2, 1, 1], [1, 0.5, 1], [0.5, 0.3, 0.5]])
 WEIGHTS = np.tri(3) / np.arange(1, 4)[:, None]
 PARTICLES = 2048
 
+# Outside a jit, every operation would compile on its own.
+prepare, untie = jax.jit(samples.prepare), jax.jit(rows.untie)
 
+
+@jax.jit
 def fits_of(sample):
     dimension = len(sample.centre)
     scale = SDS[..., None, None] * np.eye(dimension)
@@ -67,7 +71,7 @@ def hierarchical_terms():
     return [exact.shared_terms(*subsets, 10, size) for size in SIZES]
 
 
-@pytest.mark.optimised
+@pytest.mark.long_run
 def test_richardson_green_evidence_and_its_error_match_enumeration(hierarchical_terms):
     log_z = np.array([logsumexp(terms) for terms in hierarchical_terms])
     runs, stacked = repeat(lambda key: richardson_green(key, Y))
@@ -78,13 +82,13 @@ def test_richardson_green_evidence_and_its_error_match_enumeration(hierarchical_
     assert softmax(pooled.log_z) == pytest.approx(softmax(log_z), abs=0.01)
 
 
-@pytest.mark.optimised
+@pytest.mark.long_run
 def test_evidence_ignores_units_offset_and_row_order():
     plain, changed = richardson_green(KEY, Y), richardson_green(KEY, 1e-6 * Y[::-1] + 1e-3)
     assert changed.log_z + 10 * np.log(1e-6) == pytest.approx(np.array(plain.log_z), abs=1e-6)
 
 
-@pytest.mark.optimised
+@pytest.mark.long_run
 def test_rounded_data_give_no_spikes():
     y = np.round(stats.norm.ppf((np.arange(300) + 0.5) / 300) * 1.5)
     result = richardson_green(KEY, y, 300)
@@ -93,7 +97,7 @@ def test_rounded_data_give_no_spikes():
     assert result.log_z.argmax() == 0
 
 
-@pytest.mark.optimised
+@pytest.mark.long_run
 def test_an_outlier_gets_a_component_and_an_honest_error():
     y = np.append(stats.norm.ppf((np.arange(199) + 0.5) / 199), 30)
     runs = [richardson_green(key, y, 200) for key in jax.random.split(KEY, 4)]
@@ -172,7 +176,7 @@ def test_gibbs_draws_match_enumeration(hierarchical_terms):
 
 def test_ties_are_spread_evenly_only_where_the_prior_allows_a_spike():
     sample = prepare(np.array([[0, 0], [1, 1], [1, 1], [1, 2], [2, 3.0]]), NORMAL)
-    points, untied = rows.untie(sample, jnp.array([0, 10.0]))
+    points, untied = untie(sample, jnp.array([0, 10.0]))
     values = sample.centre + sample.spread * points.values.T
     assert untied
     assert np.sort(values[:, 0]) == pytest.approx([0, 2 / 3, 1, 4 / 3, 2])

@@ -137,7 +137,7 @@ def test_each_column_has_its_own_units():
     assert moved.log_likelihood == pytest.approx(plain.log_likelihood, abs=1e-4)
 
 
-@pytest.mark.optimised
+@pytest.mark.long_run
 @pytest.mark.parametrize("step", [0.1, 0.5, 1.0])
 @pytest.mark.parametrize("n", [100, 8000])
 def test_rounded_data_give_no_spikes(step, n):
@@ -200,7 +200,7 @@ def test_a_real_component_may_be_narrow_or_distant(mean, sd):
     assert found.fit().parameters["sd"][1] == pytest.approx(own.std(), rel=0.02)
 
 
-@pytest.mark.optimised
+@pytest.mark.long_run
 def test_long_data_keep_a_rare_component():
     rng = np.random.default_rng(6)
     y = np.append(two_groups(50_000), rng.normal(-12, 0.5, 20))

@@ -134,7 +134,6 @@ def test_relabelling_undoes_switches_that_sorting_cannot():
     assert (is_narrow == is_narrow[0, 0]).all()
 
 
-@pytest.mark.optimised
 def test_the_posterior_of_separate_groups_is_each_ones_own():
     prior = mixtures.priors.NormalInverseWishart(mean=4, kappa=0.01, dof=3, scatter=1)
     found = select(criteria=["posterior"], prior=prior)

@@ -14,8 +14,6 @@ from pandas.testing import assert_frame_equal
 
 import jaxbayes as jb
 
-pytestmark = pytest.mark.optimised
-
 CODE = """
 import blackjax
 import jax
@@ -83,6 +81,7 @@ def assert_same(folder, expected):
         assert_frame_equal(*tables, check_exact=True, check_like=True)
 
 
+@pytest.mark.optimised
 def test_two_devices_and_a_reordered_and_enlarged_grid(home, expected, tmp_path):
     assert expected.replications()["draw"].is_unique
     overrides = {"grid.effect": [0.5, 3, 0]}
@@ -90,8 +89,9 @@ def test_two_devices_and_a_reordered_and_enlarged_grid(home, expected, tmp_path)
     assert_same(tmp_path, expected)
 
 
-def test_eight_devices(home, expected, tmp_path, python):
-    """Eight CPU devices stand in for accelerators."""
+def test_eight_devices(home, tmp_path, python):
+    """Eight CPU devices stand in for accelerators. Each compiles the study, so none optimises."""
+    config, one, eight = map(str, [home / "study.yaml", tmp_path / "one", tmp_path / "eight"])
     output = python(f"""
         import jax
         jax.config.update("jax_num_cpu_devices", 8)
@@ -99,6 +99,7 @@ def test_eight_devices(home, expected, tmp_path, python):
         from jaxbayes.core import devices
         from jaxbayes.runner.execution.stages import Stage
 
+        jb.run_study({config!r}, {one!r}, devices=1)
         used, run = set(), Stage.run
         def recording(self, *args):
             rows = run(self, *args)
@@ -106,13 +107,14 @@ def test_eight_devices(home, expected, tmp_path, python):
             return rows
         Stage.run = recording
         devices.worker_devices = lambda count: jax.devices("cpu")
-        jb.run_study({str(home / "study.yaml")!r}, {str(tmp_path)!r})
+        jb.run_study({config!r}, {eight!r})
         print(len(used))
     """)
     assert output.strip() == "8"
-    assert_same(tmp_path, expected)
+    assert_same(eight, jb.load_study(one))
 
 
+@pytest.mark.optimised
 def test_merged_shards(home, expected, tmp_path):
     for number in (1, 2):
         jb.run_study(home / "study.yaml", tmp_path / str(number), shard=f"{number}/2")
@@ -123,7 +125,6 @@ def test_merged_shards(home, expected, tmp_path):
 KILLER = """
 import glob, os, random, signal, sys, threading
 
-import jax
 from jaxbayes.cli import main, progress
 from jaxbayes.runner import run
 from jaxbayes.runner.execution import local, schedule
@@ -131,8 +132,6 @@ from jaxbayes.runner.storage import store
 
 # A chunk for each block, so that a short study has many moments of writing.
 store.WAIT_SECONDS, local.JOBS_A_SECOND = (0, 0), 10**4
-jax.config.update("jax_compilation_cache_dir", {cache!r})
-jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 sys.argv = ["jaxbayes", "run", {config!r}, "--out", {out!r}, "--devices", "2"]
 
 def attempt(number, trigger, delay):
@@ -159,10 +158,10 @@ for number, trigger in [(signal.SIGTERM, writing), (signal.SIGINT, writing), *pl
 """
 
 
+@pytest.mark.optimised
 def test_twenty_kills_at_random_moments(home, expected, tmp_path, python):
     out = tmp_path / "out"
-    paths = {"config": home / "study.yaml", "out": out, "cache": tmp_path / "cache"}
-    output = python(KILLER.format(**{name: str(path) for name, path in paths.items()}))
+    output = python(KILLER.format(config=str(home / "study.yaml"), out=str(out)))
     statuses, files = zip(*(map(int, line.split()) for line in output.splitlines()), strict=True)
     assert statuses == (1, 1, *[-signal.SIGKILL] * 20)
     assert sorted(files) == list(files)
@@ -211,6 +210,7 @@ def cluster(tmp_path):
             process.wait()
 
 
+@pytest.mark.optimised
 def test_a_cluster_that_loses_a_worker_and_has_none_of_the_files(home, expected, cluster, tmp_path):
     address, workers = cluster
     hidden = home.with_name("hidden")

@@ -6,13 +6,10 @@ replications: 2
 # shape is that of the gamma prior on the noise precision, the book's first hyperparameter.
 grid:
   part: [uniform, Table 9.2, "Table 9.2, recentred", Table 9.3, Table 9.4]
-  shape: [1, 10, 100, 1000]
+  shape: [1.0, 10, 100, 1000]
 only:
   - {part: [uniform, Table 9.2, "Table 9.2, recentred", Table 9.4]}
   - {part: Table 9.3, shape: 1}
-
-methods:
-  quadrature: {function: analyse, traced: false}
 
 measures:
   restricted: {kind: mean, of: restricted}

@@ -145,3 +145,19 @@ def test_outputs_may_vary_and_a_full_disk_fails_no_replication(study, tmp_path, 
 def test_randomness_that_the_seed_does_not_fix_is_refused(run, function, message):
     with pytest.raises(jb.InputError, match=message):
         run(f"replications: 5\nmethods: {{a: {{function: {function}, traced: false}}}}", UNEVEN)
+
+
+@pytest.mark.filterwarnings("ignore:A worker")
+def test_a_process_that_is_replaced_for_its_memory_loads_the_study_again(run, monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_MEMORY_LEAK_SIZE", "1e6")
+    code = f"""{CODE}
+import time
+HOARD = []
+
+def hoard(seed, data):
+    HOARD.append(np.ones(10**6))
+    time.sleep(0.06)
+    return {{"pid": os.getpid()}}
+"""
+    result = run(GRID + "methods: {a: {function: hoard, traced: false}}", code, devices=1)
+    assert result.replications()["pid"].nunique() > 1

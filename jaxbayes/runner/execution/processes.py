@@ -82,7 +82,7 @@ class Processes:
                 "A process died while loading the study. If memory ran out, lower --devices."
             ) from error
         try:
-            answers: plain.Answers = process.pool.submit(_answer, call).result()
+            answers: plain.Answers = process.pool.submit(_answer, call, *self._study).result()
         except TerminatedWorkerError:
             process.pool.shutdown(kill_workers=True)
             return None
@@ -102,7 +102,10 @@ def _load(config: Config, files: Files) -> None:
         _loaded()[name] = study, dependencies.of_function(study.modules, function)
 
 
-def _answer(call: plain.Call) -> plain.Answers:
+def _answer(call: plain.Call, config: Config, files: Files) -> plain.Answers:
+    if not _loaded():
+        # loky replaces a process whose memory has grown.
+        _load(config, files)
     study, own = _loaded()[call.method]
     if differing := [name for name in own if own[name] != call.sources.get(name)]:
         raise InputError(

@@ -149,7 +149,9 @@ def _fit(
     from jaxbayes.methods import linear
 
     if prior in _AVERAGING:
-        return linear.average(formula, table, prior=prior, devices=devices, seed=seed, **given)
+        return linear.average(
+            formula, table, prior=prior, devices=devices, once=True, seed=seed, **given
+        )
     if prior in _SHRINKING:
         options: dict[str, Any] = {"level": level, "devices": devices, "seed": seed}
         return linear.shrink(formula, table, prior=_SHRINKING[prior], **options)

@@ -133,8 +133,7 @@ def _aliased(source: Source, columns: screening.Standardised, first: np.ndarray)
         own = np.array(members)[np.sort(np.unique(first[list(members)], return_index=True)[1])]
         block = [*(j for parent in parents for j in source.members[parent]), *own]
         if len(block) <= MAX_GRAM_COLUMNS:
-            x = columns.values[:, block]
-            dependent = screening.pivots(x.T @ x)[-len(own) :] < screening.MIN_PIVOT
+            dependent = screening.are_dependent(columns.values[:, block])[-len(own) :]
             aliased[list(members)] = np.isin(first[list(members)], first[own[dependent]])
     return aliased & ~columns.constant
 

@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 MIN_PIVOT = 1e-7
-"""A column is dependent if others leave less than this share of its variance unexplained."""
+"""A column is collinear if others leave less than this share of its variance unexplained."""
+DEPENDENT = 1e-7
+"""A unit column that is this near the span of the earlier ones depends on them."""
 
 _ROUNDING = 16 * np.finfo(float).eps
 # Copies are no further apart than their rounding, held within these distances.
@@ -73,6 +75,23 @@ def find_copies(columns: Standardised) -> tuple[np.ndarray, np.ndarray]:
         near, signs = near[same], signs[same]
         first[near], sign[near], taken[near] = near.min(), signs * signs[near.argmin()], True
     return first, sign
+
+
+def are_dependent(x: np.ndarray) -> np.ndarray:
+    """For each unit column, whether the independent ones before it determine it.
+
+    Cross-products can't tell that from a power of a column that lies far from zero, such as a year.
+    """
+    dependent = pivots(x.T @ x) < MIN_PIVOT
+    if dependent.any():
+        rest = np.linalg.qr(x, mode="r")
+        for j in range(len(dependent)):
+            length = np.linalg.norm(rest[:, j])
+            dependent[j] = length <= DEPENDENT
+            if not dependent[j]:
+                unit = rest[:, j] / length
+                rest[:, j:] -= np.outer(unit, unit @ rest[:, j:])
+    return dependent
 
 
 def pivots(gram: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from jaxbayes.core.errors import (
 )
 from jaxbayes.core.program import check_untraced
 from jaxbayes.inference.status import Status
-from jaxbayes.methods.linear.averaging import chains, discovery, layout, listed, sums
+from jaxbayes.methods.linear.averaging import chains, discovery, layout, listed, sums, sweeps
 from jaxbayes.methods.linear.averaging.exact import Exact
 from jaxbayes.methods.linear.averaging.outcomes import Outcome
 from jaxbayes.methods.linear.averaging.priors import Priors, check_number
@@ -48,6 +48,7 @@ def average(
     max_steps: int | None = None,
     num_chains: int | None = None,
     devices: int | None = None,
+    once: bool = False,
     seed: int = 0,
 ) -> Average:
     """Weigh every subset of the predictors by its posterior probability.
@@ -87,6 +88,9 @@ def average(
         many steps each.
     devices
         How many accelerators or CPU threads to use. It does not change the result.
+    once
+        Whether no other problem of this shape will follow. An enumeration of 20 to 24 terms then
+        ends sooner, because it is not compiled.
 
     Examples
     --------
@@ -102,8 +106,12 @@ def average(
     problem = _pose(design, priors, force, heredity)
     chosen = layout.choose_method(method, problem.terms)
     outcome: Outcome
-    if chosen == "exact" or not problem.terms.num_optional:
-        outcome = Exact(problem, window, devices)
+    if not problem.terms.num_optional:
+        chosen = "exact"
+    elif chosen != "exact":
+        _check_reachable(design, problem)
+    if chosen == "exact":
+        outcome = Exact(problem, window, devices, once)
     elif chosen in chains.RULES and window is None:
         if chosen == "nott-kohn" and len(design.terms) > _MOST_ADAPTED:
             raise InputError(f"nott-kohn takes at most {_MOST_ADAPTED} terms. Use the default.")
@@ -146,6 +154,23 @@ def _pose(design: Design, priors: Priors, force: Any, heredity: bool) -> Problem
     if forced and not listed.fit_all(problem, terms.is_forced[None]).full_rank[0]:
         raise InputError("The forced terms have dependent columns. Force fewer of them.")
     return problem
+
+
+def _check_reachable(design: Design, problem: Problem) -> None:
+    """Refuse a term that is so near its lower terms that a search would never let it in."""
+    term_of = problem.terms.term_of
+    for term, parents in enumerate(design.parents):
+        if not parents:
+            continue
+        columns = np.append(
+            np.flatnonzero(np.isin(term_of, parents)), np.flatnonzero(term_of == term)
+        )
+        pivots = np.linalg.qr(problem.x[:, columns], mode="r").diagonal()
+        if (abs(pivots[len(columns) - problem.terms.widths[term] :]) <= sweeps.DEPENDENT).any():
+            raise InputError(
+                f"{design.terms[term]!r} is too nearly a combination of its lower terms to be "
+                "searched. Wrap each column that lies far from zero in center(), or use poly()."
+            )
 
 
 def _warnings(design: Design, outcome: Outcome) -> tuple[str, ...]:

@@ -138,8 +138,9 @@ def _guide(history: Array) -> tuple[Array, Array]:
     steps = history[-1, -1] + 4 * size
     mean = (history[-1, :-1] + 2 * size) / steps
     pretended = size * (1 + jnp.eye(size))
-    precision = jnp.linalg.inv((history[:-1, :-1] + pretended) / steps - jnp.outer(mean, mean))
-    return mean, jnp.eye(size) - precision / jnp.diagonal(precision)[:, None]
+    covariance = (history[:-1, :-1] + pretended) / steps - jnp.outer(mean, mean)
+    swept = sweeps.sweep_all(covariance)
+    return lax.optimization_barrier((mean, jnp.eye(size) - swept / jnp.diagonal(swept)[:, None]))
 
 
 def _sums(space: Space, state: State, near: sweeps.Neighbours, weight: Array) -> Sums:

@@ -14,7 +14,7 @@ from jaxbayes.methods.linear.averaging.sweeps import Space, State
 from jaxbayes_kernels import random
 from jaxbayes_kernels.batching import map_in_chunks
 
-_LANES = 32
+_LANES = 128
 # FINCS takes this many local moves between restarts, of which this share are global.
 _LOCAL_MOVES = 8
 _GLOBAL_SHARE = 0.25
@@ -23,6 +23,8 @@ _MARGIN = 0.025
 _SHOTGUN_LANES = 4
 _SHOTGUN_KEPT = 64
 _MC3_ROUNDS = 4
+# The rounds of the chains whose best models start a search.
+_SCOUTING = 16
 
 
 class Models(NamedTuple):
@@ -80,7 +82,7 @@ def _fincs(key: Array, space: Space, empty: State, kept: Models, memory: Any) ->
     def lane(uniforms: Array) -> tuple[Array, Array]:
         restart, moves, flags = jnp.split(uniforms, [2, 2 + 2 * (_LOCAL_MOVES + 1)])
         resampled = kept.masks[chains.pick(weights, restart[0])]
-        mask = jnp.where(restart[1] < _GLOBAL_SHARE, flags < inclusion, resampled)
+        mask = jnp.where(restart[1] < _GLOBAL_SHARE, flags < odds / (1 + odds), resampled)
         return lax.scan(move, sweeps.build(space, empty, mask), moves.reshape(-1, 2))[1]
 
     uniforms = random.uniform(key, (_LANES, 2 * _LOCAL_MOVES + 4 + len(odds)))
@@ -125,12 +127,19 @@ def _pick_by_score(scores: Array, uniform: Array) -> Array:
     return chains.pick(jnp.where(scores > -jnp.inf, jnp.exp(scores - scores.max()), 0), uniform)
 
 
-def _without_replacement(key: Array, space: Space, empty: State, kept: Models, _: Any) -> Found:
+def _without_replacement(
+    key: Array, space: Space, empty: State, kept: Models, memory: Any
+) -> Found:
     """Distinct models, with terms drawn at their running probabilities (Clyde et al. 2011)."""
     spare = jnp.minimum(_MARGIN, 2 / len(space.widths))
     chance = jnp.where(space.forced, 1, jnp.clip(kept.inclusion, spare, 1 - _MARGIN))
     wanted = draw_distinct(key, chance, len(kept.scores))
-    return *_scored(space, empty, wanted), None
+
+    def scored(mask: Array) -> tuple[Array, Array]:
+        state = sweeps.build(space, empty, mask)
+        return state.mask, sweeps.score(space, state)
+
+    return *map_in_chunks(scored, wanted, _together(space)), memory
 
 
 def draw_distinct(key: Array, chance: Array, count: int) -> Array:
@@ -157,16 +166,8 @@ def draw_distinct(key: Array, chance: Array, count: int) -> Array:
     return lax.scan(trace_back, jnp.arange(count, dtype=choices.dtype), choices, reverse=True)[1].T
 
 
-def _scored(space: Space, empty: State, wanted: Array) -> tuple[Array, Array]:
-    def one(mask: Array) -> tuple[Array, Array]:
-        state = sweeps.build(space, empty, mask)
-        return state.mask, sweeps.score(space, state)
-
-    return map_in_chunks(one, wanted, _together(space))
-
-
 def _together(space: Space) -> int:
-    return min(_LANES, 2**22 // space.cost)
+    return min(32, 2**22 // space.cost)
 
 
 ROUNDS: dict[str, Callable[..., Found]] = {
@@ -197,13 +198,20 @@ def usual_effort(method: str, num_terms: int) -> tuple[int, int]:
 @functools.partial(jax.jit, static_argnames=("method", "keep"))
 def explore(key: Array, space: Space, rounds: Array | int, *, method: str, keep: int) -> Models:
     """The best ``keep`` models that a search meets."""
-    key, starting = jax.random.split(random.cheap_key(key))
+    key, starting, scouting = jax.random.split(key, 3)
+    key = random.cheap_key(key)
     empty, terms = sweeps.empty(space), len(space.widths)
-    lanes = {"mc3": 1, "shotgun": _SHOTGUN_LANES}.get(method, _LANES)
-    begun = chains.start(random.uniform(starting, (lanes, terms + 1)), space.room, method)
-    nothing = Models(jnp.zeros((keep, terms), bool), jnp.full(keep, -jnp.inf))
-    kept = _remember(nothing, *_scored(space, empty, begun.mask))
-    memory = {"mc3": jax.tree.map(lambda x: x[0], begun), "shotgun": begun.mask}.get(method)
+    lanes = 1 if method == "mc3" else max(_together(space) // 2, _SHOTGUN_LANES)
+    memory: Any = chains.start(random.uniform(starting, (lanes, terms + 1)), space.room, method)
+    kept = Models(jnp.zeros((keep, terms), bool), jnp.full(keep, -jnp.inf))
+    if method == "mc3":
+        memory = jax.tree.map(lambda leaf: leaf[0], memory)
+    else:
+        # From a random start, a greedy search settles on the first mode that it meets.
+        scout = functools.partial(chains.advance, space=space, rounds=_SCOUTING, method="tempered")
+        found = jax.vmap(scout)(jax.random.split(scouting, lanes), memory)
+        kept = _remember(kept, found.best, found.best_score)
+        memory = found.best[jnp.argsort(-found.best_score)[:_SHOTGUN_LANES]]
 
     def add_round(number: Array, carry: tuple[Models, Any]) -> tuple[Models, Any]:
         *found, memory = ROUNDS[method](jax.random.fold_in(key, number), space, empty, *carry)

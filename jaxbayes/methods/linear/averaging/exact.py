@@ -13,8 +13,12 @@ from jaxbayes.methods.linear.averaging import enumeration, layout, outcomes
 from jaxbayes.methods.linear.averaging.outcomes import Ranking
 from jaxbayes.methods.linear.averaging.problem import Problem
 
-_visit_blocks = jit_block(enumeration.visit_blocks)
+_compiled = jit_block(enumeration.visit_blocks)
 
+# Up to this much work, NumPy has finished long before XLA would have compiled. It takes about
+# four times as long a model, which matters sooner if the shape will come again.
+_UNCOMPILED = 1.25 * 2**19
+_UNCOMPILED_ONCE = 1.25 * 2**24
 _BLOCKS_IN_TASK = 8
 _MOST_TASKS = 1024
 # The models that are left out hold less than exp(-40) of the posterior between them.
@@ -26,13 +30,17 @@ class Exact:
 
     status = Status.OK
 
-    def __init__(self, problem: Problem, window: float | None, devices: int | None) -> None:
+    def __init__(
+        self, problem: Problem, window: float | None, devices: int | None, once: bool
+    ) -> None:
         terms = problem.terms
         self._terms, self._devices, self._scoring = terms, devices, problem.scoring()
         self._tree = layout.arrange(problem.x, problem.y, terms, problem.strength())
         blocks = self._tree.shape.num_blocks
         self._length = max(_BLOCKS_IN_TASK, blocks // _MOST_TASKS)
         self._cutoff = -math.inf
+        is_small = layout.work(terms) <= (_UNCOMPILED_ONCE if once else _UNCOMPILED)
+        self._visit_blocks = enumeration.visit_blocks if is_small else _compiled
         if blocks > _BLOCKS_IN_TASK:
             # The blocks with just the strongest 0, 1, ... terms give a score to beat.
             likely = blocks - (blocks >> np.arange(blocks.bit_length()))
@@ -78,7 +86,8 @@ class Exact:
     def _run(self, blocks: np.ndarray, summing: bool) -> enumeration.Visit:
         padded = np.pad(blocks, (0, self._length - len(blocks)))
         arguments = padded, len(blocks), np.float64(self._cutoff), summing
-        return jax.device_get(_visit_blocks(self._tree, self._scoring, *arguments))
+        with np.errstate(divide="ignore"):
+            return jax.device_get(self._visit_blocks(self._tree, self._scoring, *arguments))
 
     def _map(self, fn: Callable[[Any], Any], tasks: Any) -> list[Any]:
         with Workers(self._devices) as workers:

@@ -14,7 +14,7 @@ from jaxbayes.core.errors import InputError
 from jaxbayes.methods.linear.averaging.fits import triangle
 from jaxbayes.methods.linear.averaging.terms import Terms
 
-# In the units of `_work`: about 30 and 36 terms of one column.
+# In the units of `work`: about 30 and 36 terms of one column.
 _AFFORDABLE = 1.25 * 2**30
 _MOST_WORK = 1.25 * 2**36
 _MOST_TERMS = 36
@@ -89,7 +89,7 @@ def plan(terms: Terms, strength: np.ndarray | None = None) -> tuple[Shape, np.nd
     return shape, np.concatenate([others[:lane_bits], doubled, others[lane_bits:]])
 
 
-def _work(terms: Terms) -> float:
+def work(terms: Terms) -> float:
     """The cost of the enumeration, counted in models with one column to a term."""
     if terms.num_optional > _MOST_TERMS:
         return np.inf
@@ -103,8 +103,8 @@ def _work(terms: Terms) -> float:
 def choose_method(method: str, terms: Terms) -> str:
     """Settle ``auto``, and refuse an enumeration that would run for hours."""
     if method == "auto":
-        return "exact" if _work(terms) <= _AFFORDABLE else "tempered"
-    if method == "exact" and _work(terms) > _MOST_WORK:
+        return "exact" if work(terms) <= _AFFORDABLE else "tempered"
+    if method == "exact" and work(terms) > _MOST_WORK:
         raise InputError(
             f"{terms.num_optional:,} optional terms are too many to enumerate. The limit is "
             f"{_MOST_TERMS}, or fewer with factors. Use the default method, or force some terms in."

@@ -9,7 +9,7 @@ from jaxbayes.inference.status import Status
 from jaxbayes.methods.linear.averaging import discovery, fits, mixing, outcomes
 from jaxbayes.methods.linear.averaging.enumeration import window_cutoff
 from jaxbayes.methods.linear.averaging.outcomes import Ranking
-from jaxbayes.methods.linear.averaging.priors import MIXTURES, Scoring
+from jaxbayes.methods.linear.averaging.priors import MIXTURES
 from jaxbayes.methods.linear.averaging.problem import Problem
 from jaxbayes.methods.linear.averaging.sums import Sums
 from jaxbayes.methods.linear.draws import Draws
@@ -40,14 +40,11 @@ def add_up(problem: Problem, masks: np.ndarray, weights: np.ndarray) -> Sums:
     """The sums over these models, as a single chain."""
     found = fit_all(problem, masks)
     scoring, total = problem.scoring(found.used.shape[1]), []
-    shrinkage = jax.device_get(_shrinkage(scoring, found.used.sum(axis=1), found.residual))
+    shrinkage = scoring.shrinkage(found.used.sum(axis=1), found.residual)
     for some in _chunks(masks, found.used.shape[1] * problem.x.shape[1]):
         parts = jax.tree.map(lambda x, some=some: x[some], (found, shrinkage, masks, weights))
         total.append(fits.add_up(*parts, problem.terms))
     return Sums(*(sum(parts)[None] for parts in zip(*total, strict=True)))
-
-
-_shrinkage = jax.jit(Scoring.shrinkage)
 
 
 def draw_parameters(rng: np.random.Generator, problem: Problem, masks: np.ndarray) -> Draws:

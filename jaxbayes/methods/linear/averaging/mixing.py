@@ -9,9 +9,10 @@ piecewise polynomial in a bounded function of ``r``.
 import functools
 import math
 
-import jax.numpy as jnp
 import numpy as np
 from jax import Array
+
+from jaxbayes.methods.linear.averaging.either import namespace
 
 _PANELS = 256
 _DEGREE = 5
@@ -70,13 +71,14 @@ def tabulate(name: str, rows: int, freedom: int, a: float, largest: int) -> np.n
 
 def look_up(table: Array, freedom: Array, size: Array, residual: Array) -> Array:
     """One of the three functions of `tabulate`."""
-    t = jnp.log(1 + freedom * (1 - residual) / residual)
+    xp = namespace(table, residual)
+    t = xp.log(1 + freedom * (1 - residual) / residual)
     place = t / (t + _BEND) * (_PANELS / _END)
-    panel = jnp.minimum(place.astype(jnp.int32), _PANELS - 1)
+    panel = xp.minimum(place.astype(np.int32), _PANELS - 1)
     offset = place - panel - 0.5
-    start = (size.astype(jnp.int32) * _PANELS + panel) * (_DEGREE + 1)
+    start = (size.astype(np.int32) * _PANELS + panel) * (_DEGREE + 1)
     flat = table.ravel()
-    value = jnp.zeros_like(offset)
+    value = xp.zeros_like(offset)
     for power in range(_DEGREE, -1, -1):
-        value = value * offset + jnp.take(flat, start + power, mode="clip")
+        value = value * offset + xp.take(flat, start + power, mode="clip")
     return value

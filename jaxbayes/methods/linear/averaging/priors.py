@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
 from jaxbayes.core.errors import InputError, check_choice, check_count
 from jaxbayes.methods.linear.averaging import mixing
+from jaxbayes.methods.linear.averaging.either import namespace
 
 PRIORS = ("zellner-siow", "g", "hyper-g", "empirical-bayes", "bic")
 MODEL_PRIORS = ("beta-binomial", "uniform", "bernoulli")
@@ -135,27 +135,29 @@ class Scoring:
 
     def log_prior(self, size: Array, count: Array) -> Array:
         """Up to a constant."""
-        prior = jnp.take(self.by_count, count.astype(jnp.int32), mode="clip")
-        return jnp.where(size <= self.largest, prior, -jnp.inf)
+        xp = namespace(self, size)
+        prior = xp.take(self.by_count, count.astype(np.int32), mode="clip")
+        return xp.where(size <= self.largest, prior, -np.inf)
 
     def log_factor(self, size: Array, residual: Array) -> Array:
         """The log Bayes factor against the model with no columns."""
-        r = jnp.clip(residual, self.least, 1)
+        xp = namespace(self, residual)
+        r = xp.clip(residual, self.least, 1)
         if self.table is not None:
             return mixing.look_up(self.table[0], self.freedom, size, r)
         if self.prior == "bic":
-            return -0.5 * (self.rows * jnp.log(r) + size * jnp.log(self.rows))
+            return -0.5 * (self.rows * xp.log(r) + size * xp.log(self.rows))
         g = self.chosen_g(size, r)
         if self.variance is not None:
-            return 0.5 * (g / (1 + g) * (1 - r) / self.variance - size * jnp.log1p(g))
-        return 0.5 * ((self.freedom - size) * jnp.log1p(g) - self.freedom * jnp.log(1 + g * r))
+            return 0.5 * (g / (1 + g) * (1 - r) / self.variance - size * xp.log1p(g))
+        return 0.5 * ((self.freedom - size) * xp.log1p(g) - self.freedom * xp.log(1 + g * r))
 
     def chosen_g(self, size: Any, residual: Any) -> Any:
         """g, where the prior fixes it for a model."""
         if self.prior != "empirical-bayes":
-            return jnp.inf if self.prior == "bic" else self.g
-        f = (1 - residual) * (self.freedom - size) / (residual * jnp.maximum(size, 1))
-        return jnp.maximum(f - 1, 0)
+            return np.inf if self.prior == "bic" else self.g
+        f = (1 - residual) * (self.freedom - size) / (residual * size.clip(1))
+        return (f - 1).clip(0)
 
     def noise_freedom(self, size: Any) -> Any:
         """The degrees of freedom in the posterior of ``sigma²``."""
@@ -163,16 +165,17 @@ class Scoring:
 
     def shrinkage(self, size: Array, residual: Array) -> Shrinkage:
         """The moments that the averaged coefficients need."""
-        r = jnp.clip(residual, self.least, 1)
+        xp = namespace(self, residual)
+        r = xp.clip(residual, self.least, 1)
         if self.table is None:
-            lost = jnp.broadcast_to(1 / (1 + self.chosen_g(size, r)), r.shape)
+            lost = xp.broadcast_to(1 / (1 + self.chosen_g(size, r)), r.shape)
             square = lost**2
         else:
             lost, square = (
-                jnp.exp(mixing.look_up(x, self.freedom, size, r)) for x in self.table[1:]
+                xp.exp(mixing.look_up(x, self.freedom, size, r)) for x in self.table[1:]
             )
         squares = r * (1 - lost) + (1 - r) * (lost - square)
-        noise = squares / jnp.maximum(self.noise_freedom(size) - 2, 1)
+        noise = squares / xp.maximum(self.noise_freedom(size) - 2, 1)
         if self.variance is not None:
             noise = (1 - lost) * self.variance
         return Shrinkage(1 - lost, 1 - 2 * lost + square, noise)

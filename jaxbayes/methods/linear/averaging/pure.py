@@ -16,7 +16,6 @@ from jaxbayes.methods.linear.averaging.priors import Priors
 from jaxbayes.methods.linear.averaging.problem import Problem
 from jaxbayes.methods.linear.averaging.terms import Terms
 from jaxbayes_kernels import random
-from jaxbayes_kernels.batching import map_in_chunks
 
 
 class Averaged(NamedTuple):
@@ -188,8 +187,7 @@ def combine(
         found = fits.fit(factor[:, :-1], factor[:, -1], flags[None], places)
         return jax.tree.map(lambda leaf: leaf[0], found)
 
-    # On a CPU, a batch of factorisations would wait for threads that other blocks are using.
-    found = map_in_chunks(fit_one, chosen, 1 if jax.default_backend() == "cpu" else len(chosen))
+    found = fits.map_factorisations(fit_one, chosen)
     shrinkage = scoring.shrinkage(found.used.sum(axis=1), found.residual)
     listed = models.scores > -jnp.inf
     status = first_failure(

@@ -12,14 +12,16 @@ Arrays have a last axis for the models. Each term doubles it, adding a high bit 
 """
 
 import functools
+import operator
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 
-DEPENDENT = 1e-7
-"""A unit column that is this near the span of the earlier ones depends on them."""
+from jaxbayes.methods.linear.averaging.either import namespace, repeat, settled
+from jaxbayes.methods.linear.screening import DEPENDENT
+
 _UNROLLED_ROWS = 3
 _UNROLLED_TERMS = 8
 
@@ -37,46 +39,46 @@ class Moments(NamedTuple):
 
 def independent(pivots: Any) -> Any:
     """Whether each pivot is clear of zero."""
-    return abs(pivots) > max(DEPENDENT, 1e3 * float(jnp.finfo(pivots.dtype).eps))
+    return abs(pivots) > max(DEPENDENT, 1e3 * float(np.finfo(pivots.dtype).eps))
 
 
 def descend(factor: Array, widths: tuple[int, ...]) -> tuple[Array, Array, list[Array]]:
     """Each subset's residual sum of squares and whether it has full rank, and rows for `ascend`."""
-    full_rank, dropped = jnp.ones(factor.shape[-1], bool), []
+    xp = namespace(factor)
+    full_rank, dropped = xp.ones(factor.shape[-1], bool), []
     for width in widths:
         rows, taken = factor[:width], factor[width:, width:]
         dropped.append(rows)
         clear = independent(_pivots(rows)).all(axis=0)
-        full_rank = jnp.concatenate([full_rank, full_rank & clear])
+        full_rank = xp.concatenate([full_rank, full_rank & clear])
         left = _absorb(taken, rows[:, width:])
-        factor = lax.optimization_barrier(jnp.concatenate([left, taken], axis=-1))
+        factor = settled(xp.concatenate([left, taken], axis=-1))
     return factor[0, 0] ** 2, full_rank, dropped
 
 
 def _absorb(factor: Array, rows: Array) -> Array:
     """The triangular factor of ``factor`` with ``rows`` beneath it."""
+    xp = namespace(factor)
 
-    def rotate(extra: Array, numbered: tuple[Array, Array]) -> tuple[Array, Array]:
+    def rotate(extra: Array, numbered: tuple[Any, Array]) -> tuple[Array, Array]:
         i, row = numbered
         a, b = row[i], extra[i]
         square = a * a + b * b
-        vanishes = square < jnp.finfo(square.dtype).tiny
-        scale = 1 / jnp.sqrt(jnp.where(vanishes, 1, square))
-        cos, sin = jnp.where(vanishes, 1, a * scale), b * scale
+        vanishes = square < np.finfo(square.dtype).tiny
+        scale = 1 / xp.sqrt(xp.where(vanishes, 1, square))
+        cos, sin = xp.where(vanishes, 1, a * scale), b * scale
         return cos * extra - sin * row, cos * row + sin * extra
 
-    def absorb_one(factor: Array, extra: Array) -> tuple[Array, None]:
-        if len(factor) > _UNROLLED_ROWS:
-            return lax.scan(rotate, extra, (jnp.arange(len(factor)), factor))[1], None
-        done = []
-        for i, row in enumerate(factor):
-            extra, row = rotate(extra, (i, row))
+    def absorb_one(number: Array | int, factor: Array) -> Array:
+        extra, done = rows[number], []
+        if xp is not np and len(factor) > _UNROLLED_ROWS:
+            return lax.scan(rotate, extra, (xp.arange(len(factor)), factor))[1]
+        for numbered in enumerate(factor):
+            extra, row = rotate(extra, numbered)
             done.append(row)
-        return jnp.stack(done), None
+        return xp.stack(done)
 
-    if len(rows) == 1:
-        return absorb_one(factor, rows[0])[0]
-    return lax.scan(absorb_one, factor, rows)[0]
+    return absorb_one(0, factor) if len(rows) == 1 else repeat(len(rows), absorb_one, factor)
 
 
 def ascend(leaves: Moments, dropped: list[Array]) -> Moments:
@@ -86,7 +88,7 @@ def ascend(leaves: Moments, dropped: list[Array]) -> Moments:
         half = rows.shape[-1]
         left = Moments(*(x[..., :half] for x in sums))
         taken = Moments(*(x[..., half:] for x in sums))
-        sums = extend(jax.tree.map(jnp.add, left, taken), taken, rows)
+        sums = extend(jax.tree.map(operator.add, left, taken), taken, rows)
     return sums
 
 
@@ -95,42 +97,46 @@ def extend(every: Moments, taken: Moments, rows: Array) -> Moments:
 
     ``taken`` holds the sums over those that have the columns, whose rows of the factor are given.
     """
-    slopes, inverse = _solve(rows)
+    if not len(rows):
+        return every
+    xp, (slopes, inverse) = namespace(rows), _solve(rows)
     first = _product(slopes, taken.first[:, None])[:, 0]
-    cross = lax.optimization_barrier(_product(slopes, taken.second))
+    cross = settled(_product(slopes, taken.second))
     corner = _product(cross, slopes.swapaxes(0, 1))
     corner += taken.noise * _product(inverse, inverse.swapaxes(0, 1))
-    first, corner, every = lax.optimization_barrier((first, corner, every))
-    above, below = jnp.hstack([corner, cross]), jnp.hstack([cross.swapaxes(0, 1), every.second])
-    return Moments(jnp.vstack([first, every.first]), jnp.vstack([above, below]), every.noise)
+    first, corner, every = settled((first, corner, every))
+    above, below = xp.hstack([corner, cross]), xp.hstack([cross.swapaxes(0, 1), every.second])
+    return Moments(xp.vstack([first, every.first]), xp.vstack([above, below]), every.noise)
 
 
 def _solve(rows: Array) -> tuple[Array, Array]:
     """``-A⁻¹ B`` and ``A⁻¹``, for rows ``[A B]`` with ``A`` square."""
-    width = len(rows)
+    xp, width = namespace(rows), len(rows)
     # A model with a dependent column has no weight, so any finite value serves.
     pivots = _pivots(rows)
-    scale = jnp.where(independent(pivots), 1 / pivots, 0)[:, None]
+    scale = xp.where(independent(pivots), 1 / pivots, 0)[:, None]
     if width == 1:
-        return lax.optimization_barrier((-rows[:, 1:] * scale, scale))
+        return settled((-rows[:, 1:] * scale, scale))
     rows = rows * scale
-    known = jnp.hstack([-rows[:, width:], jnp.eye(width, dtype=rows.dtype)[..., None] * scale])
+    known = xp.hstack([-rows[:, width:], xp.eye(width, dtype=rows.dtype)[..., None] * scale])
 
     def eliminate(step: Array, known: Array) -> Array:
         i = width - 1 - step
-        earlier = (jnp.arange(width) < i)[:, None]
-        return known - jnp.where(earlier, rows[:, i], 0)[:, None] * known[i]
+        earlier = (xp.arange(width) < i)[:, None]
+        return known - xp.where(earlier, rows[:, i], 0)[:, None] * known[i]
 
-    known = lax.fori_loop(0, width - 1, eliminate, known)
+    known = repeat(width - 1, eliminate, known)
     return known[:, :-width], known[:, -width:]
 
 
 def _pivots(rows: Array) -> Array:
-    return jnp.stack([rows[i, i] for i in range(len(rows))])
+    return namespace(rows).stack([rows[i, i] for i in range(len(rows))])
 
 
 def _product(left: Array, right: Array) -> Array:
     """A matrix product for each model."""
+    if namespace(left) is np:
+        return np.einsum("ikm,kjm->ijm", left, right)
     if len(right) > _UNROLLED_TERMS:
         return (left[:, :, None] * right[None]).sum(axis=1)
-    return functools.reduce(jnp.add, (left[:, k, None] * row for k, row in enumerate(right)))
+    return functools.reduce(operator.add, (left[:, k, None] * row for k, row in enumerate(right)))

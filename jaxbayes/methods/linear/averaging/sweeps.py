@@ -6,6 +6,7 @@ then give the fit of every model that differs in one column. With many columns, 
 those in the model are kept, and another is formed when it is needed.
 """
 
+import functools
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -14,14 +15,17 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from jaxbayes.methods.linear.averaging.either import namespace
 from jaxbayes.methods.linear.averaging.priors import Scoring
 from jaxbayes.methods.linear.averaging.terms import Terms
 
 DEPENDENT = 1e-5
-"""As in `subsets`. Cross-products square this distance, so they can't resolve as small a one."""
+"""As in `screening`. Cross-products square this distance, so they can't resolve as small a one."""
 _PERFECT = 1e-12
 _ALL_ROWS = 96
+# The cross-products are stored up to this many columns, or this many for each row of the data.
 _SMALL_GRAM = 4096
+_COLUMNS_TO_A_ROW = 10
 
 
 @jax.tree_util.register_dataclass
@@ -76,9 +80,9 @@ def usual_places(terms: Terms, largest: int) -> int:
 
 def make_space(x: Any, y: Any, terms: Terms, scoring: Scoring, places: int) -> Space:
     """From NumPy's or JAX's arrays."""
-    data = x.__array_namespace__().vstack([x.T, y])
+    data = namespace(x).vstack([x.T, y])
     columns, widths = x.shape[1], np.array(terms.widths)
-    small = columns <= max(_SMALL_GRAM, 10 * len(y), places)
+    small = columns <= max(_SMALL_GRAM, _COLUMNS_TO_A_ROW * len(y), places)
     stored = (data @ data.T, None) if small else (None, data)
     first, wide = np.cumsum(widths) - widths, np.flatnonzero(widths > 1)
     offsets = np.arange(widths.max())
@@ -129,6 +133,33 @@ def empty(space: Space) -> State:
     return State(mask, rows, held, diagonal, space.row(columns), blocks)
 
 
+def _swept(
+    pivot: Array,
+    inverse: Array,
+    signed: Array,
+    old: Array,
+    i: Any,
+    at_i: Array,
+    j: Any,
+    at_j: Array,
+) -> Array:
+    """New elements ``(i, j)``, given the pivot's row at ``i`` and ``j`` and its inverse."""
+    on_i = jnp.where(j == pivot, -inverse, signed * at_j)
+    off_i = jnp.where(j == pivot, signed * at_i, old - (at_i * inverse) * at_j)
+    return jnp.where(i == pivot, on_i, off_i)
+
+
+def sweep_all(matrix: Array) -> Array:
+    """Minus the inverse. Unlike a batch of LAPACK calls, this never waits for other threads."""
+    index = jnp.arange(len(matrix))
+
+    def sweep(k: Array, matrix: Array) -> Array:
+        row, inverse = lax.optimization_barrier((matrix[k], 1 / matrix[k, k]))
+        return _swept(k, inverse, inverse, matrix, index[:, None], row[:, None], index, row)
+
+    return lax.fori_loop(0, len(matrix), sweep, matrix)
+
+
 def _sweep(space: Space, state: State, column: Array, leaves: Array, act: Array) -> State:
     """Take a column in or out, if ``act``."""
     everyone, held, rows = jnp.arange(len(state.diagonal)), state.held, state.rows
@@ -148,12 +179,7 @@ def _sweep(space: Space, state: State, column: Array, leaves: Array, act: Array)
     inverse = jnp.where(act, 1 / state.diagonal[column], 0)
     signed, pivot = jnp.where(leaves, -inverse, inverse), jnp.where(act, column, -2)
     row, beside, inverse, signed = lax.optimization_barrier((row, beside, inverse, signed))
-
-    def swept(old: Array, i: Any, at_i: Array, j: Any, at_j: Array) -> Array:
-        on_i = jnp.where(j == pivot, -inverse, signed * at_j)
-        off_i = jnp.where(j == pivot, signed * at_i, old - (at_i * inverse) * at_j)
-        return jnp.where(i == pivot, on_i, off_i)
-
+    swept = functools.partial(_swept, pivot, inverse, signed)
     blocks = state.blocks
     if blocks is not None:
         members, at = space.members, row[space.members]

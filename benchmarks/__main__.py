@@ -7,12 +7,15 @@ import sys
 import jax
 
 from benchmarks import (
+    demi_lasso,
     given_draws,
     hard_evidence,
     hierarchical_study,
+    horseshoe,
     many_regressions,
     mixture_em,
     mixture_gibbs,
+    model_averaging,
     pima_evidence,
     probit_kernel,
     shrinkage_risk,
@@ -21,22 +24,26 @@ from benchmarks import (
 from benchmarks.harness import Row, Timing
 
 TARGETS = {
-    "S1": probit_kernel,
-    "S2": pima_evidence,
-    "S3": given_draws,
-    "S4": many_regressions,
-    "S5": mixture_em,
-    "S6": mixture_gibbs,
-    "S9": shrinkage_risk,
-    "S10": study_runner,
-    "E1": hard_evidence,
-    "H1": hierarchical_study,
+    "S1": probit_kernel.rows,
+    "S2": pima_evidence.rows,
+    "S3": given_draws.rows,
+    "S4": many_regressions.rows,
+    "S5": mixture_em.rows,
+    "S6": mixture_gibbs.rows,
+    "S7": model_averaging.enumeration_rows,
+    "S8": model_averaging.sampling_rows,
+    "S9": shrinkage_risk.rows,
+    "S10": study_runner.rows,
+    "E1": hard_evidence.rows,
+    "H1": hierarchical_study.rows,
+    "L1": horseshoe.rows,
+    "L2": demi_lasso.rows,
 }
 
 
 def describe(timing: Timing) -> str:
     seconds = f"{timing.warm_seconds:.3g} / {timing.first_seconds:.3g}"
-    return f"{seconds} / {timing.peak_megabytes:.0f}"
+    return f"{seconds} / {timing.peak_megabytes:.0f}".replace("nan", "-")
 
 
 def line(row: Row) -> str:
@@ -55,7 +62,7 @@ def main() -> None:
     print(f"| | Job | Ratio | Target | Ours: {costs} | Best peer | Peer: {costs} |")
     print("|---" * 7 + "|")
     for target in sys.argv[1:] or TARGETS:
-        for row in TARGETS[target].rows():
+        for row in TARGETS[target]():
             print(line(row), flush=True)
 
 

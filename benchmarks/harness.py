@@ -50,7 +50,7 @@ class Row(NamedTuple):
     compared: str = "speed"
 
 
-def precision(exact: float, estimates: Any) -> float:
+def precision(exact: Any, estimates: Any) -> float:
     """One over the mean squared error."""
     return float(1 / np.mean((np.asarray(estimates) - exact) ** 2))
 
@@ -58,7 +58,7 @@ def precision(exact: float, estimates: Any) -> float:
 def run_in_r(script: Path, *arguments: Any) -> np.ndarray:
     """The columns of numbers that a script prints."""
     if shutil.which("Rscript") is None:
-        packages = "r-cran-{mcmcpack,bridgesampling,mclust,bayesm,rjags}"
+        packages = "r-cran-{mcmcpack,bridgesampling,mclust,bayesm,rjags,bms,glmnet}"
         raise SystemExit(f"This needs R. On Debian: apt install {packages}")
     command = ["Rscript", str(script), *map(str, arguments)]
     output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout

@@ -5,6 +5,8 @@ import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from jaxbayes.core.text import printable
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -33,13 +35,16 @@ class Tabular:
     def _as_text(self) -> "pd.DataFrame":
         return self._shown().apply(lambda column: column.map(lambda x: _cell(column.name, x)))
 
+    def _printable(self) -> "pd.DataFrame":
+        return self._as_text().rename(index=printable, columns=printable)
+
     def __repr__(self) -> str:
-        return "\n".join([self._as_text().to_string(), *self._remarks()])
+        return "\n".join([self._printable().to_string(), *self._remarks()])
 
     def _repr_html_(self) -> str:
         remarks = "".join(f"<p>{html.escape(text)}</p>" for text in self._remarks())
         # The classes keep a notebook from reading the text between two dollar signs as TeX.
-        table = self._as_text().to_html(escape=True, border=0)
+        table = self._printable().to_html(escape=True, border=0)
         return f'<div class="tex2jax_ignore mathjax_ignore">{table}{remarks}</div>'
 
 
@@ -52,7 +57,7 @@ def from_rows(rows: Mapping[str, Mapping[str, Any]]) -> "pd.DataFrame":
 
 def _cell(column: str, value: Any) -> str:
     if not isinstance(value, float):
-        return str(value)
+        return printable(value)
     if column.endswith("se"):
         return "-" if math.isnan(value) else format(value, ".2g" if value < 10 else ".0f")
     return format(value, _FORMATS.get(column, ".4g"))

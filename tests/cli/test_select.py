@@ -55,7 +55,7 @@ def test_a_sparse_fit_lists_what_it_kept(command, crime):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["y ~ police60"], "police.60"),
+        (["y ~ police"], "police.60"),
         (["y ~ __import__('os').remove('a.csv')"], "__import__"),
         (["y ~ .", "--prior", "horseshoe", "--force", "M"], "--force is for model averaging"),
         (["y ~ .", "--prior", "bic", "--g", "3"], "g belongs to the prior 'g'"),

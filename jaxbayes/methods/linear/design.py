@@ -72,7 +72,7 @@ class Design:
     def __repr__(self) -> str:
         return f"<Design for {self.response}: {len(self.y):,} rows, {len(self.terms):,} terms>"
 
-    def find(self, name_or_position: str | int) -> int:
+    def find(self, name_or_position: str | int | np.integer) -> int:
         """The kept term that stands for one of ``all_terms``."""
         given = sources.position(name_or_position, self.all_terms, "term")
         if self.kept.term[given] < 0:

@@ -84,7 +84,7 @@ def are_dependent(x: np.ndarray) -> np.ndarray:
     """
     dependent = pivots(x.T @ x) < MIN_PIVOT
     if dependent.any():
-        rest = np.linalg.qr(x, mode="r")
+        rest = np.asarray(np.linalg.qr(x, mode="r"))
         for j in range(len(dependent)):
             length = np.linalg.norm(rest[:, j])
             dependent[j] = length <= DEPENDENT

@@ -88,7 +88,7 @@ class Shrunk(tables.Tabular):
         table = self.summary().iloc[:_MAX_PRINTED]
         texts = table.map(to_precision, se=table["sd"].min() / 10)
         texts["weight"] = table["weight"].map("{:.2f}".format).to_numpy()
-        return texts.rename(index=lambda label: printable(label))
+        return texts
 
     def _remarks(self) -> tuple[str, ...]:
         rest, after = len(self.se) - _MAX_PRINTED, self.posterior

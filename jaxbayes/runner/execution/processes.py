@@ -5,6 +5,7 @@ import signal
 import threading
 import time
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -68,7 +69,7 @@ class Processes:
             if self._idle:
                 return self._idle.pop()
             pool = loky.ProcessPoolExecutor(
-                1, initializer=_start, initargs=(os.getpid(),), env=_ENVIRONMENT
+                1, initializer=_start, initargs=(os.getpid(), *self._study), env=_ENVIRONMENT
             )
             self._started.append(_Process(pool, pool.submit(_load, *self._study)))
             return self._started[-1]
@@ -82,7 +83,7 @@ class Processes:
                 "A process died while loading the study. If memory ran out, lower --devices."
             ) from error
         try:
-            answers: plain.Answers = process.pool.submit(_answer, call, *self._study).result()
+            answers: plain.Answers = process.pool.submit(_answer, call).result()
         except TerminatedWorkerError:
             process.pool.shutdown(kill_workers=True)
             return None
@@ -97,15 +98,13 @@ def _loaded() -> dict[str, tuple[Study, dependencies.Dependencies]]:
 
 
 def _load(config: Config, files: Files) -> None:
-    study = Study(config, Modules(files))
-    for name, function in study.methods.items():
-        _loaded()[name] = study, dependencies.of_function(study.modules, function)
-
-
-def _answer(call: plain.Call, config: Config, files: Files) -> plain.Answers:
     if not _loaded():
-        # loky replaces a process whose memory has grown.
-        _load(config, files)
+        study = Study(config, Modules(files))
+        own = [(study, dependencies.of_function(study.modules, f)) for f in study.methods.values()]
+        _loaded().update(zip(study.methods, own, strict=True))
+
+
+def _answer(call: plain.Call) -> plain.Answers:
     study, own = _loaded()[call.method]
     if differing := [name for name in own if own[name] != call.sources.get(name)]:
         raise InputError(
@@ -115,7 +114,7 @@ def _answer(call: plain.Call, config: Config, files: Files) -> plain.Answers:
     return plain.answer(study, call)
 
 
-def _start(parent: int) -> None:
+def _start(parent: int, config: Config, files: Files) -> None:
     # The parent handles Ctrl-C, and its standard output may be one JSON document.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)
@@ -127,3 +126,7 @@ def _start(parent: int) -> None:
 
     if os.name == "posix":
         threading.Thread(target=exit_with_parent, daemon=True).start()
+    # loky replaces a process whose memory has grown, and the new one needs the study's classes to
+    # read its first call. An error here would be lost, so the pool's first task raises it again.
+    with suppress(Exception):
+        _load(config, files)

@@ -46,8 +46,8 @@ def test_each_prior_matches_quadrature(prior, scale):
     weights, mean, spread, noise = exact_posterior(LAWS[prior], scale)
     fit = linear.shrink(X, Y, prior=prior, global_scale=scale)
     table, scales = fit.coefficients.iloc[1:], np.sqrt(np.diagonal(spread, axis1=1, axis2=2))
-    assert np.all(np.abs(table["mean"] - weights @ mean) < 4 * table["se"])
-    assert np.all(table["se"] < 0.015 * table["sd"])
+    assert np.all(np.abs(table["mean"] - weights @ mean) < 4 * table["mean_se"])
+    assert np.all(table["mean_se"] < 0.015 * table["sd"])
     variance = weights @ (mean**2 + scales**2 * 11 / 9) - (weights @ mean) ** 2
     np.testing.assert_allclose(table["sd"], np.sqrt(variance), rtol=0.08)
     below = weights @ special.stdtr(11, (table["lower"].to_numpy() - mean) / scales)

@@ -99,7 +99,7 @@ def structured():
     terms = [[0], [1, 2], [3], [4, 5, 6], [7], [8, 9], [10], [11], [12], [13], [14, 15]]
 
     def allowed(mask, size):
-        return (mask[1] or not mask[6]) and (mask[7] and mask[3] or not mask[8]) and size <= 12
+        return (mask[1] or not mask[6]) and ((mask[7] and mask[3]) or not mask[8]) and size <= 12
 
     exact = slow.brute_force(x, y, "g", "beta-binomial", terms, allowed, force=[5])
     parents = [{6: [1], 8: [7, 3]}.get(term, []) for term in range(len(terms))]
@@ -154,7 +154,7 @@ def test_a_formula_groups_a_factor_and_keeps_an_interaction_with_its_parents():
     found = linear.average(formula, data, **UNIT)
     assert found.names == ("a.1", "b c", "f", "a.1:b c")
     exact = slow.brute_force(
-        columns, y, terms=terms, allowed=lambda m, _: m[0] and m[1] or not m[3]
+        columns, y, terms=terms, allowed=lambda m, _: (m[0] and m[1]) or not m[3]
     )
     assert_matches(found, exact)
     loose = linear.average(formula, data, heredity=False, force="f", **UNIT)

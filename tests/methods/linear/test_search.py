@@ -136,7 +136,7 @@ def test_distinct_draws_follow_successive_sampling():
 
 
 def test_listed_models_can_be_refitted_to_other_data(case):
-    x, y, exact = case
+    exact = case[-1]
     order = np.argsort(-exact.weights)
     models = linear.pure.Models(exact.masks[order], np.log(exact.weights[order]))
     other = slow.correlated(1, 40, 8)

@@ -165,7 +165,7 @@ def _check_reachable(design: Design, problem: Problem) -> None:
         columns = np.append(
             np.flatnonzero(np.isin(term_of, parents)), np.flatnonzero(term_of == term)
         )
-        pivots = np.linalg.qr(problem.x[:, columns], mode="r").diagonal()
+        pivots = np.diagonal(np.linalg.qr(problem.x[:, columns], mode="r"))
         if (abs(pivots[len(columns) - problem.terms.widths[term] :]) <= sweeps.DEPENDENT).any():
             raise InputError(
                 f"{design.terms[term]!r} is too nearly a combination of its lower terms to be "

@@ -97,9 +97,9 @@ RULES: dict[str, Callable[[View], Move]] = {
 class Chain(NamedTuple):
     """All that passes from one round to the next."""
 
-    mask: Array
-    score: Array
-    time: Array
+    mask: Any
+    score: Any
+    time: Any
     history: Any
     """For Nott-Kohn: the cross-products of the flags and a constant, over past steps."""
 
@@ -167,7 +167,7 @@ def run_round(
         near = sweeps.neighbours(space, state)
         term, act, weight = RULES[method](View(state.mask, near.gains, *given, guide))
         total = jax.tree.map(jnp.add, total, _sums(space, state, near, weight))
-        seen = Trace(state.mask, near.score, weight), near.count, near.crowded
+        seen = Trace(state.mask, near.score, weight), near.num_optional, near.crowded
         return (sweeps.flip(space, state, term, act), total), seen
 
     state = sweeps.build(space, empty, chain.mask)

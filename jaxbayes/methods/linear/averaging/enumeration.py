@@ -25,7 +25,7 @@ class _Choice(NamedTuple):
     """What some of a model's bits add to it."""
 
     size: Array
-    count: Array
+    num_optional: Array
     needs: Array
 
 
@@ -42,7 +42,7 @@ def _within_block(tree: Tree) -> _Choice:
     xp, bits = namespace(tree), tree.shape.bits
     low = _choice(tree, xp.arange(1 << bits // 2))
     high = _choice(tree, xp.arange(0, 1 << bits, 1 << bits // 2)[:, None])
-    both = low.size + high.size, low.count + high.count, low.needs | high.needs
+    both = low.size + high.size, low.num_optional + high.num_optional, low.needs | high.needs
     return _Choice(*(x.ravel() for x in both))
 
 
@@ -75,7 +75,9 @@ class _Block:
         """No score here passes this, since none fits better than with all of its terms."""
         added = self.xp.arange(self.tree.shape.bits + 1)
         residual = self.xp.full(added.shape, (self.rest[-1, -1] ** 2).min())
-        return self.scoring.score(self.own.size + added, self.own.count + added, residual).max()
+        return self.scoring.score(
+            self.own.size + added, self.own.num_optional + added, residual
+        ).max()
 
     def visit(self, within: _Choice, cutoff: Array, summing: Array) -> tuple["Part", Array]:
         """The sums over the models that score at least ``cutoff``, and each one's score."""
@@ -85,7 +87,7 @@ class _Block:
             numbers = self.start + self.xp.arange(len(valid))
             valid &= (within.needs | self.own.needs) & ~numbers == 0
         size = self.own.size + within.size
-        score = self.scoring.score(size, self.own.count + within.count, residual)
+        score = self.scoring.score(size, self.own.num_optional + within.num_optional, residual)
         score = settled(self.xp.where(valid & (score >= cutoff), score, -np.inf))
         best = score.max()
         part = branch(
@@ -117,7 +119,7 @@ class _Block:
         inclusion = self.xp.concatenate([grid.sum(axis=0) @ low, grid.sum(axis=1) @ high, own])
         left, right = (np.eye(x.shape[1] + 1)[x.sum(axis=1)] for x in (high, low))
         pairs = left.T @ grid @ right
-        count = self.own.count + sum(np.indices(pairs.shape))
+        count = self.own.num_optional + sum(np.indices(pairs.shape))
         matches = count.ravel()[:, None] == np.arange(shape.num_terms + 1)
         return total, inclusion, pairs.ravel() @ matches
 
@@ -136,7 +138,7 @@ def _nothing(tree: Tree) -> Part:
     xp = namespace(tree)
     terms, columns = tree.shape.num_terms, len(tree.factor) - tree.shape.forced_columns
     moments = Moments(*map(xp.zeros, (columns, (columns, columns), ())))
-    return Part(xp.full((), -np.inf), *map(xp.zeros, ((), terms, terms + 1)), moments)
+    return Part(xp.full((), -np.inf), xp.zeros(()), xp.zeros(terms), xp.zeros(terms + 1), moments)
 
 
 def merge(parts: Part) -> Part:
@@ -155,12 +157,12 @@ class Visit(NamedTuple):
     bests: Array
     log_totals: Array
     """These two are for each block."""
-    scores: Array
+    scores: Any
     """Of each model in the last block."""
 
 
 def visit_blocks(
-    tree: Tree, scoring: Scoring, numbers: Array, count: Any, cutoff: Any, summing: Any
+    tree: Tree, scoring: Scoring, numbers: Any, count: Any, cutoff: Any, summing: Any
 ) -> Visit:
     """Score the first ``count`` of these blocks, and add them up if ``summing``.
 

@@ -75,5 +75,5 @@ def add_up(fits: Fits, shrinkage: Shrinkage, masks: Any, weight: Any, terms: Ter
     second = square * fits.coefficients**2 + noise * (fits.root**2).sum(axis=-1)
     count = masks.sum(axis=-1) - len(terms.forced)
     counts = count[:, None] == np.arange(terms.num_optional + 1)
-    moments = (weight @ fits.spread(x, sum(terms.widths)) for x in (first, second))
-    return Sums(weight.sum(), weight @ masks, *moments, weight @ counts)
+    first, second = (weight @ fits.spread(x, sum(terms.widths)) for x in (first, second))
+    return Sums(weight.sum(), weight @ masks, first, second, weight @ counts)

@@ -42,9 +42,9 @@ def add_up(problem: Problem, masks: np.ndarray, weights: np.ndarray) -> Sums:
     scoring, total = problem.scoring(found.used.shape[1]), []
     shrinkage = scoring.shrinkage(found.used.sum(axis=1), found.residual)
     for some in _chunks(masks, found.used.shape[1] * problem.x.shape[1]):
-        parts = jax.tree.map(lambda x, some=some: x[some], (found, shrinkage, masks, weights))
-        total.append(fits.add_up(*parts, problem.terms))
-    return Sums(*(sum(parts)[None] for parts in zip(*total, strict=True)))
+        fitted, shrunk = jax.tree.map(lambda x, some=some: x[some], (found, shrinkage))
+        total.append(fits.add_up(fitted, shrunk, masks[some], weights[some], problem.terms))
+    return Sums(*(np.sum(parts, axis=0)[None] for parts in zip(*total, strict=True)))
 
 
 def draw_parameters(rng: np.random.Generator, problem: Problem, masks: np.ndarray) -> Draws:

@@ -83,13 +83,13 @@ def make_space(x: Any, y: Any, terms: Terms, scoring: Scoring, places: int) -> S
     data = namespace(x).vstack([x.T, y])
     columns, widths = x.shape[1], np.array(terms.widths)
     small = columns <= max(_SMALL_GRAM, _COLUMNS_TO_A_ROW * len(y), places)
-    stored = (data @ data.T, None) if small else (None, data)
     first, wide = np.cumsum(widths) - widths, np.flatnonzero(widths > 1)
     offsets = np.arange(widths.max())
     members = np.where(offsets < widths[wide, None], first[wide, None] + offsets, -1)
     return Space(
         places,
-        *stored,
+        data @ data.T if small else None,
+        None if small else data,
         replace(scoring, least=max(_PERFECT, 100 * float(np.finfo(x.dtype).eps))),
         terms.term_of,
         first,
@@ -228,7 +228,7 @@ class Neighbours(NamedTuple):
     """The models that differ from this one in a term."""
 
     size: Array
-    count: Array
+    num_optional: Array
     score: Array
     """These three are of this model."""
     gains: Array

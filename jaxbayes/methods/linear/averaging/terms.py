@@ -27,7 +27,7 @@ class Terms:
     @classmethod
     def of(
         cls,
-        term_of: Sequence[int],
+        term_of: Sequence[int] | np.ndarray,
         force: Iterable[int] = (),
         parents: Sequence[Iterable[int]] = (),
     ) -> "Terms":

@@ -93,7 +93,7 @@ class ShrinkageFit(tables.Tabular):
         lower, upper, _ = limits(self.design, self._stretches, self.level)
         columns = {
             "mean": means.mean(axis=0),
-            "se": chain_error((means / unit).T) * unit,
+            "mean_se": chain_error((means / unit).T) * unit,
             "sd": (drawn / unit).std(axis=0, ddof=1) * unit,
         }
         names = ["Intercept", *self.design.all_columns]
@@ -174,11 +174,11 @@ class ShrinkageFit(tables.Tabular):
         prior = priors.PRIORS[self.prior]
         return f"{prior.title} prior" + (f" of shape {self.shape:g}" if prior.shape else "")
 
-    def _as_text(self) -> "pd.DataFrame":
+    def _shown(self) -> "pd.DataFrame":
         table = self.coefficients
         clearness = np.append(np.inf, (table["mean"].abs() / table["sd"]).fillna(0).iloc[1:])
         shown = np.sort(np.argsort(-clearness, kind="stable")[:_MAX_PRINTED])
-        return super()._as_text().iloc[shown].rename(index=printable)
+        return self.summary().iloc[shown]
 
     def _remarks(self) -> tuple[str, ...]:
         rest, sigma = len(self.coefficients) - _MAX_PRINTED, self.draws["sigma"]

@@ -176,8 +176,8 @@ class SparseFit(tables.Tabular):
             variance = max(variance, raw.trials.error[raw.chosen] / (1 + used / n))
         return _Posterior(columns, root, float(variance), freedom)
 
-    def _as_text(self) -> "pd.DataFrame":
-        return super()._as_text().iloc[:_MAX_PRINTED].rename(index=printable)
+    def _shown(self) -> "pd.DataFrame":
+        return self.summary().iloc[:_MAX_PRINTED]
 
     def __repr__(self) -> str:
         return super().__repr__() if self.selected else "\n".join(self._remarks())

@@ -1,10 +1,13 @@
 """The package's error and warning, and the checks that raise them."""
 
 import difflib
+import math
 from collections.abc import Iterable
 from numbers import Integral, Real
+from typing import Any
 
 import jax
+import numpy as np
 
 NOT_TRACEABLE = (
     jax.errors.ConcretizationTypeError,
@@ -43,6 +46,16 @@ def check_count(what: str, value: object, least: int = 1, most: int = 2**31 - 1)
     whole = isinstance(value, Integral) and not isinstance(value, bool)
     if not (whole and least <= int(value) <= most):  # type: ignore[call-overload]
         raise InputError(f"{what} must be a whole number from {least} to {most}, not {value!r}.")
+
+
+def check_number(name: str, value: Any, above: float, below: float = math.inf) -> None:
+    """Refuse anything but a number in the open range. None and tracers pass."""
+    if value is None or isinstance(value, jax.core.Tracer):
+        return
+    numeric = np.ndim(value) == 0 and np.asarray(value).dtype.kind in "iuf"
+    if not (numeric and above < value < below):
+        limit = f" and below {below:g}" if below < math.inf else ""
+        raise InputError(f"{name} must be a number above {above:g}{limit}, not {value!r}.")
 
 
 def check_seed(seed: object) -> None:

@@ -75,12 +75,18 @@ def fit(density: Program, start: Array, *, thorough: bool = True) -> Laplace:
 
 
 def survey(
-    density: Program, start: Array, *, thorough: bool = True, other: ArrayLike | None = None
+    density: Program,
+    start: Array,
+    *,
+    thorough: bool = True,
+    other: ArrayLike | None = None,
+    most: int | None = None,
 ) -> Survey:
     """Climb from the start, from points around it and from any ``other`` point.
 
     A thorough survey adds points that lie far out, in the coordinates' own units and in the
-    standard deviations of the best mode so far. No point depends on a seed.
+    standard deviations of the best mode so far. No point depends on a seed. ``most`` limits their
+    number, for a density that is known to have one mode.
     """
     if reason := _obstacle(density, len(start)):
         raise InputError(
@@ -91,6 +97,7 @@ def survey(
     probe = starts.probe(density, start)
     points, relative = _layout(probe.points, start if other is None else other, num_near)
     count = len(points) - (other is None) if thorough else num_near
+    count = min(count, most or count)
     return Survey(climb(density, points, relative, count), probe.points[0], probe.finite_anywhere)
 
 

@@ -9,8 +9,9 @@ import numpy as np
 from jax import Array, lax
 
 from jaxbayes.core.program import Program
-from jaxbayes.inference.estimators.base import Mean, halves, mean_of
+from jaxbayes.inference.estimators.base import halves
 from jaxbayes.inference.gaussian import Gaussian
+from jaxbayes.inference.means import Mean, mean_of
 from jaxbayes.inference.status import Status, first_failure
 
 _NUM_RADII = 32

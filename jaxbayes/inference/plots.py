@@ -10,12 +10,19 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def bars(values: "pd.Series", se: "pd.Series", reliable: "pd.Series", label: str, ax: Any) -> Any:
-    """A bar for each model, with two standard errors. Unreliable ones are hatched and named so."""
+def axes(ax: Any, size: tuple[float, float]) -> Any:
+    """The user's axes, or those of a new figure, with an open frame."""
     if ax is None:
         from matplotlib import pyplot
 
-        _, ax = pyplot.subplots(figsize=(6, 1.2 + 0.4 * len(values)), layout="constrained")
+        _, ax = pyplot.subplots(figsize=size, layout="constrained")
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def bars(values: "pd.Series", se: "pd.Series", reliable: "pd.Series", label: str, ax: Any) -> Any:
+    """A bar for each model, with two standard errors. Unreliable ones are hatched and named so."""
+    ax = axes(ax, (6, 1.2 + 0.4 * len(values)))
     rows = np.arange(len(values))
     widths, errors = (np.nan_to_num(x.to_numpy(float), posinf=0) for x in (values, se))
     drawn = ax.barh(rows, widths, xerr=2 * errors, height=0.6, capsize=3)
@@ -26,7 +33,6 @@ def bars(values: "pd.Series", se: "pd.Series", reliable: "pd.Series", label: str
     ax.set_yticks(rows, names, parse_math=False, usetex=False)
     ax.set_ylim(len(rows) - 0.5, -0.5)
     ax.set_xlabel(label)
-    ax.spines[["top", "right"]].set_visible(False)
     return ax
 
 
@@ -41,10 +47,10 @@ def ranks(table: "pd.DataFrame", titles: list[str], passed: list[bool], alpha: f
     cuts = np.arange(num_ranks + 1)
     band = np.pad(uniformity.band(count, alpha), ((0, 0), (1, 0))) / count - cuts / num_ranks
     size = (8, 0.4 + 1.6 * len(titles))
-    figure, axes = pyplot.subplots(
+    figure, grid = pyplot.subplots(
         len(titles), 2, figsize=size, sharex=True, squeeze=False, layout="constrained"
     )
-    for (left, right), name, title, fine in zip(axes, table, titles, passed, strict=True):
+    for (left, right), name, title, fine in zip(grid, table, titles, passed, strict=True):
         values, colour = table[name].to_numpy(), "C0" if fine else "C3"
         left.axhspan(*bin_band, color="0.88")
         left.hist(values, edges, color=colour, alpha=0.75, rwidth=0.9)
@@ -56,8 +62,8 @@ def ranks(table: "pd.DataFrame", titles: list[str], passed: list[bool], alpha: f
         ecdf = np.append(0, uniformity.counts_up_to(values)) / count
         right.plot(cuts, ecdf - cuts / num_ranks, color=colour)
         right.set_ylabel("ECDF less uniform")
-    for ax in axes.flat:
+    for ax in grid.flat:
         ax.spines[["top", "right"]].set_visible(False)
-    for ax in axes[-1]:
+    for ax in grid[-1]:
         ax.set_xlabel("rank of the true value")
     return figure

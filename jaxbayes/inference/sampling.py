@@ -29,6 +29,7 @@ from jaxbayes.inference.samplers import TARGET_ACCEPT, Job, Method, PureFit, pla
 from jaxbayes.inference.status import Status
 
 _CAUTIOUS_TARGET_ACCEPT = 0.99
+_FIXED_LENGTH = ("hmc", "independent", "gibbs")
 # For an estimator: half of these fit its proposal, and half feed it.
 _DRAWS_PER_CHAIN = 2500
 
@@ -53,11 +54,12 @@ def sample(
     method
         ``"auto"`` runs ``"hmc"``, then ``"nuts"`` if a diagnostic fails, then NUTS with smaller
         steps if that diverges. ``"gibbs"`` needs the model's conditionals. A NumPyro kernel
-        class, or a ``functools.partial`` of one, runs that kernel.
+        class, or a ``functools.partial`` of one, runs that kernel. A tuple of methods is
+        tried in order.
     num_chains, num_draws
         ``num_draws`` counts those kept from each chain.
     num_warmup
-        By default 100 steps for HMC, 500 for Gibbs and 1,000 otherwise.
+        By default 100 steps for HMC, 25 for ``independent``, 500 for Gibbs and 1,000 otherwise.
     target_accept
         The acceptance rate that HMC and NUTS tune their step size to.
     """
@@ -120,6 +122,9 @@ def ladder(
     target_accept: float = TARGET_ACCEPT,
 ) -> list[Job]:
     """The samplers to try, in order."""
+    if isinstance(method, tuple) and method:
+        options = num_chains, num_draws, num_warmup, target_accept
+        return [job for each in method for job in ladder(model, each, *options)]
     first = plan(model, method, num_chains, num_draws, num_warmup, target_accept)
     if method != "auto":
         return [first]
@@ -168,7 +173,7 @@ def _escalate(model: Model, jobs: list[Job], run_fn: RunFn, count: int) -> Fits:
             break
         for number in numbers:
             change = (
-                f"smaller steps (target_accept={job.target_accept})" if same_sampler else "nuts"
+                f"smaller steps (target_accept={job.target_accept})" if same_sampler else _name(job)
             )
             cause = Status(int(result.status[number])).cause
             notes[number] += (f"Went from {_name(previous)} to {change}. {cause}",)
@@ -193,7 +198,7 @@ def _name(job: Job) -> str:
 
 def _width(job: Job, lane: jaxprs.Footprint, count: int) -> int:
     """Lanes in a block. On a CPU, samplers whose steps vary in length run one at a time."""
-    if jax.default_backend() == "cpu" and job.settings.method not in ("hmc", "gibbs"):
+    if jax.default_backend() == "cpu" and job.settings.method not in _FIXED_LENGTH:
         return 1
     return min(block_width(lane), 1 << (count - 1).bit_length())
 

@@ -23,8 +23,8 @@ from jaxbayes.inference.calibration import Calibration
 from jaxbayes.inference.fit import Fits
 from jaxbayes.inference.model import Model, Posterior, check_model
 from jaxbayes.inference.quantities import Quantities, trace
-from jaxbayes.inference.samplers import TARGET_ACCEPT, Method, plan
-from jaxbayes.inference.sampling import sample_many
+from jaxbayes.inference.samplers import TARGET_ACCEPT, Method
+from jaxbayes.inference.sampling import ladder, sample_many
 from jaxbayes.inference.status import Status
 from jaxbayes.inference.uniformity import NUM_RANKS
 
@@ -76,7 +76,7 @@ def sbc(
     check_count("replications", replications, least=2, most=10**7)
     if not isinstance(alpha, float) or not 0 < alpha < 1:
         raise InputError(f"alpha must lie between 0 and 1, not {alpha!r}.")
-    plan(model, method, num_chains, num_draws, num_warmup, target_accept)
+    ladder(model, method, num_chains, num_draws, num_warmup, target_accept)
     check_count("num_chains * num_draws", num_chains * num_draws, least=_NUM_KEPT)
     process = joint.of(model, simulate)
     fit_fn = partial(

@@ -23,13 +23,16 @@ from jaxbayes_kernels.batching import chunked
 __all__ = [
     "cloglog_log_likelihood",
     "cloglog_log_terms",
+    "count_summary",
     "logit_log_likelihood",
     "logit_log_terms",
     "normal_log_likelihood",
     "poisson_log_likelihood",
     "poisson_log_terms",
+    "poisson_of_summary",
     "probit_log_likelihood",
     "probit_log_terms",
+    "sum_over_rows",
 ]
 
 TermFn = Callable[[Array, Any], Array]
@@ -67,7 +70,7 @@ def cloglog_log_likelihood(beta: ArrayLike, X: ArrayLike, y: ArrayLike) -> Array
 
 def poisson_log_likelihood(beta: ArrayLike, X: ArrayLike, y: ArrayLike) -> Array:
     """Log-likelihood of ``y ~ Poisson(exp(X beta))``, for whole ``y >= 0``."""
-    return _log_likelihood(_poisson, _count_summary, beta, X, y)
+    return _log_likelihood(poisson_of_summary, count_summary, beta, X, y)
 
 
 def probit_log_terms(eta: ArrayLike, y: ArrayLike) -> Array:
@@ -91,7 +94,18 @@ def cloglog_log_terms(eta: ArrayLike, y: ArrayLike) -> Array:
 def poisson_log_terms(eta: ArrayLike, y: ArrayLike) -> Array:
     """Pointwise `poisson_log_likelihood`."""
     eta, y = as_floats(eta, y)
-    return _poisson(eta, _count_summary(y))
+    return poisson_of_summary(eta, count_summary(y))
+
+
+def sum_over_rows(
+    term_fn: Callable[[Array, Any, Any], Array], beta: Array, X: Array, rows: Any, shared: Any
+) -> Array:
+    """The sum of ``term_fn(X beta, rows, shared)``, in blocks that stay in cache for many draws.
+
+    ``rows`` is a pytree of arrays of shape ``(n,)``, and ``shared`` one of any other parameters.
+    ``term_fn`` must treat each row alone, and close over no traced value.
+    """
+    return _row_sum(term_fn, (beta, shared), X.T, rows)
 
 
 def _sign(y: Array) -> Array:
@@ -119,7 +133,7 @@ def _cloglog(eta: Array, sign: Array) -> Array:
     return jnp.where(sign > 0, log_event, sign * rate)
 
 
-def _count_summary(y: Array) -> tuple[Array, Array, Array]:
+def count_summary(y: Array) -> tuple[Array, Array, Array]:
     """The counts, the predictor that fits each exactly, and the log probability there."""
     positive = jnp.maximum(y, 1)
     log_count = jnp.log(positive)
@@ -128,7 +142,8 @@ def _count_summary(y: Array) -> tuple[Array, Array, Array]:
     return y, log_count, jnp.where((y >= 0) & (y == jnp.floor(y)), saturated, jnp.nan)
 
 
-def _poisson(eta: Array, summary: tuple[Array, Array, Array]) -> Array:
+def poisson_of_summary(eta: Array, summary: tuple[Array, Array, Array]) -> Array:
+    """`poisson_log_terms`, given `count_summary`."""
     # Measured from the saturated fit, since y eta - exp(eta) - log y! cancels at large counts.
     y, log_count, saturated = summary
     gap = eta - log_count
@@ -163,7 +178,7 @@ def _log_likelihood(
 
 
 def _sum_over_rows(term_fn: TermFn, beta: Array, X: Array, response: Any) -> Array:
-    return _row_sum(term_fn, beta, X.T, response)
+    return sum_over_rows(lambda eta, rows, _: term_fn(eta, rows), beta, X, response, ())
 
 
 def _total(terms: Array, counted: Array) -> Array:
@@ -171,57 +186,63 @@ def _total(terms: Array, counted: Array) -> Array:
     return _dot(terms, counted)
 
 
-def _value(term_fn: TermFn, beta: Array, columns: Array, response: Any, counted: Array) -> Array:
-    return _total(term_fn(_dot(beta, columns), response), counted)
+def _value(term_fn: Any, point: Any, columns: Array, response: Any, counted: Array) -> Array:
+    beta, shared = point
+    return _total(term_fn(_dot(beta, columns), response, shared), counted)
 
 
 def _value_and_score(
-    term_fn: TermFn, beta: Array, columns: Array, response: Any, counted: Array
-) -> tuple[Array, Array]:
+    term_fn: Any, point: Any, columns: Array, response: Any, counted: Array
+) -> tuple[Array, Any]:
+    beta, shared = point
+    if jax.tree.leaves(shared):
+        return jax.value_and_grad(_value, 1)(term_fn, point, columns, response, counted)
     eta = _dot(beta, columns)
-    terms, slopes = jax.jvp(lambda eta: term_fn(eta, response), (eta,), (counted,))
-    return _total(terms, counted), _dot(slopes, columns.T)
+    terms, slopes = jax.jvp(lambda eta: term_fn(eta, response, shared), (eta,), (counted,))
+    return _total(terms, counted), (_dot(slopes, columns.T), shared)
 
 
-def _over_row_blocks(fn: Callable[..., Any], beta: Array, columns: Array, response: Any) -> Any:
+def _over_row_blocks(fn: Callable[..., Any], point: Any, columns: Array, response: Any) -> Any:
     """Add up ``fn`` over blocks of rows, so that many draws share each block while it is cached."""
     num_rows = columns.shape[1]
 
     def whole(*arguments: Any) -> Any:
-        return chunked(fn, num_rows)(*arguments, jnp.ones(num_rows, beta.dtype))
+        return chunked(fn, num_rows)(*arguments, jnp.ones(num_rows, columns.dtype))
 
     if num_rows <= 2 * _BLOCK_ROWS:
-        return whole(beta, columns, response)
+        return whole(point, columns, response)
     num_blocks = -(-num_rows // _BLOCK_ROWS)
     width = -(-num_rows // num_blocks)
 
-    def blocked(beta: Array, *rows: Any) -> Any:
+    def blocked(point: Any, *rows: Any) -> Any:
         def block(first: Array) -> Any:
             # The last block steps back to stay inside the data; its repeated rows do not count.
             start = jnp.minimum(first, num_rows - width)
-            counted = (start + jnp.arange(width) >= first).astype(beta.dtype)
+            counted = (start + jnp.arange(width) >= first).astype(columns.dtype)
             part = jax.tree.map(lambda x: lax.dynamic_slice_in_dim(x, start, width, -1), rows)
-            return chunked(fn, width)(beta, *part, counted)
+            return chunked(fn, width)(point, *part, counted)
 
         parts = lax.map(block, width * jnp.arange(num_blocks))
         return jax.tree.map(lambda part: part.sum(axis=0), parts)
 
-    return lax.platform_dependent(beta, columns, response, cpu=blocked, default=whole)
+    return lax.platform_dependent(point, columns, response, cpu=blocked, default=whole)
 
 
 @partial(jax.custom_jvp, nondiff_argnums=(0,))
-def _row_sum(term_fn: TermFn, beta: Array, columns: Array, response: Any) -> Array:
-    return _over_row_blocks(partial(_value, term_fn), beta, columns, response)
+def _row_sum(term_fn: Any, point: Any, columns: Array, response: Any) -> Array:
+    return _over_row_blocks(partial(_value, term_fn), point, columns, response)
 
 
 @partial(_row_sum.defjvp, symbolic_zeros=True)
-def _row_sum_jvp(term_fn: TermFn, primals: Any, tangents: Any) -> tuple[Array, Array]:
+def _row_sum_jvp(term_fn: Any, primals: Any, tangents: Any) -> tuple[Array, Array]:
     if all(isinstance(leaf, SymbolicZero) for leaf in jax.tree.leaves(tangents[1:])):
         value, score = _over_row_blocks(partial(_value_and_score, term_fn), *primals)
-        return value, jnp.sum(score * tangents[0])
+        pairs = zip(*map(jax.tree.leaves, (score, tangents[0])), strict=True)
+        moves = [jnp.sum(x * dx) for x, dx in pairs if not isinstance(dx, SymbolicZero)]
+        return value, sum(moves, jnp.zeros_like(value))
 
-    def plain(beta: Array, columns: Array, response: Any) -> Array:
-        return term_fn(_dot(beta, columns), response).sum()
+    def plain(point: Any, columns: Array, response: Any) -> Array:
+        return term_fn(_dot(point[0], columns), response, point[1]).sum()
 
     def dense(primal: Array, tangent: Any) -> Array:
         return jnp.zeros_like(primal) if isinstance(tangent, SymbolicZero) else tangent

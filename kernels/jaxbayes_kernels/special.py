@@ -23,6 +23,7 @@ __all__ = [
     "gammaln",
     "inverse_mills",
     "log1mexp",
+    "log1p_positive",
     "log_ndtr",
     "log_positive",
     "log_sigmoid",
@@ -108,6 +109,12 @@ def softmax_with_log_total(x: ArrayLike) -> tuple[Array, Array]:
     terms = stored(exp_nonpositive(x - largest[None]))
     total = stored(linear.total(terms, axis=0))
     return terms * stored(1 / total)[None], largest + log_positive(total)
+
+
+def log1p_positive(x: ArrayLike) -> Array:
+    """``log(1 + x)`` for ``x >= 0``."""
+    (x,) = as_floats(x)
+    return jnp.where(x < jnp.inf, log_with_excess(1 + x, x), x)
 
 
 def log1mexp(x: ArrayLike) -> Array:

@@ -15,6 +15,7 @@ from jaxbayes.data.formulas.encoding import Encoding, complete_rows
 from jaxbayes.data.formulas.expressions import Factor
 from jaxbayes.data.formulas.identifiers import is_named_as_id, reason_to_skip
 from jaxbayes.data.formulas.terms import Term, find_parents, name_of, parse
+from jaxbayes.data.formulas.tokens import Token, tokenise
 from jaxbayes.data.formulas.transforms import Evaluator
 from jaxbayes.data.formulas.variables import Variables
 from jaxbayes.data.names import fold
@@ -74,25 +75,35 @@ def model_matrix(formula: str, data: Any) -> ModelMatrix:
 
 def model_matrices(formulas: Sequence[str], data: Any) -> list[ModelMatrix]:
     """Apply several formulas to the rows that are complete for all of them."""
-    if isinstance(formulas, str) or not all(isinstance(each, str) for each in formulas):
-        raise FormulaError('Each formula must be text, such as "y ~ a + b", in a list of them.')
+    check_formulas(formulas)
     variables = Variables(data)
-    plans = [_Plan(formula, variables) for formula in formulas]
+    plans = [
+        Plan(tokenise(text, variables.resolve), variables, variables.names) for text in formulas
+    ]
     uses = [use for plan in plans for use in plan.encoding.uses(response=True)]
     kept, notes = complete_rows(variables, uses)
     return [plan.apply(variables, kept, notes) for plan in plans]
 
 
-class _Plan:
+def check_formulas(formulas: Any) -> None:
+    """Refuse anything but a list of texts."""
+    if isinstance(formulas, str) or not all(isinstance(each, str) for each in formulas):
+        raise FormulaError('Each formula must be text, such as "y ~ a + b", in a list of them.')
+
+
+class Plan:
     """A formula's terms and coding, which are settled before the rows are."""
 
-    def __init__(self, text: str, variables: Variables) -> None:
-        formula = parse(text, variables.names, variables.resolve)
+    def __init__(self, tokens: list[Token], variables: Variables, columns: Sequence[str]) -> None:
+        formula = parse(tokens, columns)
         self.intercept = formula.intercept
         self.terms, self.notes = _without_identifiers(formula.terms, formula.named, variables)
         self.parents = find_parents(self.terms)
         factors = dict.fromkeys([formula.response, *itertools.chain(*self.terms)])
         categorical = frozenset(f for f in factors if _is_categorical(f, variables))
+        self._truth = formula.response in categorical and _truth(formula.response, variables)
+        if self._truth:
+            categorical -= {formula.response}
         blocks, notes = code_terms(self.terms, categorical, formula.intercept)
         self.notes += notes
         self.encoding = Encoding(formula.response, blocks, categorical)
@@ -105,6 +116,9 @@ class _Plan:
             notes.append(
                 f"{quote(response.name)} is 1 for {quote(event)} and 0 for {quote(other)}."
             )
+        elif self._truth:
+            event = self._truth
+            notes.append(f"{quote(response.name)} is 1 for {quote(event)}, however it is spelled.")
         evaluator = Evaluator(variables, kept, encoding.state)
         y, (x, names) = encoding.responses(evaluator), encoding.matrix(evaluator)
         columns, terms = tuple(itertools.chain(*names)), tuple(map(name_of, self.terms))
@@ -159,6 +173,14 @@ def _is_categorical(factor: Factor, variables: Variables) -> bool:
             f"the start, or write C({factor.name}) for a level for each."
         )
     return kind == "category"
+
+
+def _truth(response: Factor, variables: Variables) -> str:
+    """The event of a yes-or-no response that has one level, or several spellings of them."""
+    levels = variables.categories(response.name).levels
+    yes, no = ([level for level in levels if level.lower() in words] for words in (TRUE, FALSE))
+    is_uneven = len(yes) + len(no) == len(levels) and (len(yes), len(no)) != (1, 1)
+    return [*yes, "yes"][0] if is_uneven else ""
 
 
 def _two_levels(response: Factor, variables: Variables) -> tuple[str, str]:

@@ -3,12 +3,12 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from jaxbayes.data.errors import FormulaError, quote
 from jaxbayes.data.formulas.expressions import Factor, parse_factor
-from jaxbayes.data.formulas.tokens import BACKTICKS, Token, is_symbol, outermost, text_of, tokenise
+from jaxbayes.data.formulas.tokens import BACKTICKS, Token, is_symbol, outermost, text_of
 
 MAX_PRODUCTS = 100_000
 MAX_ORDER = 8
@@ -27,21 +27,26 @@ class Formula(NamedTuple):
     named: set[Factor]
 
 
-def parse(formula: str, columns: Sequence[str], resolve_fn: Callable[[str], str]) -> Formula:
-    """Check a formula and expand it, without reading a cell.
-
-    The outermost sum is taken here, which spares a long one formulaic's cost for each term.
-    """
-    tokens = tokenise(formula, resolve_fn)
+def sides(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
+    """What stands before and after the tilde."""
     tilde = next((i for i in outermost(tokens) if is_symbol(tokens[i], "~")), 0)
     if not 0 < tilde < len(tokens) - 1:
         raise FormulaError('A formula needs something on each side of ~, as in "y ~ a + b".')
-    response = _response(tokens[:tilde])
+    return tokens[:tilde], tokens[tilde + 1 :]
+
+
+def parse(tokens: list[Token], columns: Sequence[str]) -> Formula:
+    """Check a formula and expand it, without reading a cell. A dot stands for ``columns``.
+
+    The outermost sum is taken here, which spares a long one formulaic's cost for each term.
+    """
+    left, right = sides(tokens)
+    response = _response(left)
     used = {name for name, _ in response.uses()}
     others = [Factor.of_column(name) for name in columns if name not in used]
     terms: dict[frozenset[Factor], Term] = {}
     intercept, named, budget = True, set(), MAX_PRODUCTS + len(others)
-    for adds, part in _summands(tokens[tilde + 1 :]):
+    for adds, part in summands(right):
         if len(part) == 1 and part[0].kind == "number" and part[0].value in ("0", "1"):
             intercept = adds == (part[0].value == "1")
             continue
@@ -92,7 +97,7 @@ def _response(tokens: list[Token]) -> Factor:
     return items[0]
 
 
-def _summands(tokens: list[Token]) -> Iterator[tuple[bool, list[Token]]]:
+def summands(tokens: list[Token]) -> Iterator[tuple[bool, list[Token]]]:
     """Whether each part of the outermost sum is added, and its tokens."""
     adds, start = True, 0
     for i in outermost(tokens):

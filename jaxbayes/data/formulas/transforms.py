@@ -50,7 +50,7 @@ class Evaluator:
         if factor.key not in self._state:
             self._state[factor.key] = _ordered_levels(factor, found, len(codes))
         known = self._state[factor.key]
-        places = np.array(_find_levels(found, known))[codes]
+        places = np.array(find_levels(found, known))[codes]
         if (unseen := places < 0).any():
             level = codes[unseen.argmax()]
             raise FormulaError(
@@ -84,7 +84,7 @@ class Evaluator:
 
     def _equals(self, column: str, text: str, factor: Factor) -> np.ndarray:
         codes, levels = self._variables.categories(column)
-        (place,) = _find_levels([text], levels)
+        (place,) = find_levels([text], levels)
         if not self._state.setdefault((column, text), place >= 0):
             raise _no_such_level(factor, text, levels)
         return codes[self._kept] == place
@@ -138,13 +138,13 @@ def _ordered_levels(factor: Factor, found: list[str], num_rows: int) -> tuple[st
         )
     first = 0
     if (reference := factor.options.get("ref")) is not None:
-        (first,) = _find_levels([level_name(reference)], found)
+        (first,) = find_levels([level_name(reference)], found)
         if first < 0:
             raise _no_such_level(factor, level_name(reference), found)
     return found[first], *found[:first], *found[first + 1 :]
 
 
-def _find_levels(wanted: Iterable[str], levels: Iterable[str]) -> list[int]:
+def find_levels(wanted: Iterable[str], levels: Iterable[str]) -> list[int]:
     """Each level's position or -1. ``TRUE`` finds ``True``, and ``2.0`` finds ``2``."""
     exact = {level: place for place, level in enumerate(levels)}
     loose: dict[Any, int] = {}

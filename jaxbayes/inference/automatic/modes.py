@@ -11,8 +11,8 @@ from scipy.linalg import solve_triangular
 
 from jaxbayes.core.program import Program
 from jaxbayes.inference import laplace, newton
-from jaxbayes.inference.estimators.importance import student_log_density
 from jaxbayes.inference.gaussian import Gaussian
+from jaxbayes.inference.proposals import student
 from jaxbayes.inference.status import Status
 
 MAX_MODES = 64
@@ -126,7 +126,7 @@ def pieces(density: Program, modes: list[Mode]) -> list[Program]:
 def _log_piece(data: tuple[Program, Any, Array], position: Array) -> Array:
     density, (means, inverses, heights), index = data
     standard = jnp.sum(inverses * (position - means)[:, None], axis=-1)
-    log_shares = jax.nn.log_softmax(_SHARPNESS * (heights + student_log_density(standard)))
+    log_shares = jax.nn.log_softmax(_SHARPNESS * (heights + student.log_density(standard)))
     return density.bind()(position) + log_shares[index]
 
 

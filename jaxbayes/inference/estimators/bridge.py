@@ -14,16 +14,9 @@ from jaxbayes.core.errors import InputError
 from jaxbayes.core.program import Program
 from jaxbayes.inference.derivatives import derivative_problem
 from jaxbayes.inference.diagnostics import variance_of_mean
-from jaxbayes.inference.estimators.base import (
-    Estimate,
-    Estimator,
-    Mean,
-    Options,
-    estimate_from,
-    halves,
-    mean_of,
-)
+from jaxbayes.inference.estimators.base import Estimate, Estimator, Options, estimate_from, halves
 from jaxbayes.inference.gaussian import Gaussian
+from jaxbayes.inference.means import Mean, mean_of
 from jaxbayes.inference.model import Model
 from jaxbayes.inference.proposals import flow, mixture, normal
 from jaxbayes.inference.status import Status

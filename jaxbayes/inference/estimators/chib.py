@@ -9,15 +9,9 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxbayes.core.program import Program
-from jaxbayes.inference.estimators.base import (
-    Estimate,
-    Estimator,
-    Options,
-    estimate_from,
-    halves,
-    mean_of,
-)
+from jaxbayes.inference.estimators.base import Estimate, Estimator, Options, estimate_from, halves
 from jaxbayes.inference.gaussian import Gaussian
+from jaxbayes.inference.means import mean_of
 from jaxbayes.inference.model import Model
 from jaxbayes.inference.samplers.gibbs import conditionals
 from jaxbayes.inference.sources import call

@@ -8,8 +8,9 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxbayes.core.program import Program
-from jaxbayes.inference.estimators.base import Estimate, estimate_from, halves, mean_of
+from jaxbayes.inference.estimators.base import Estimate, estimate_from, halves
 from jaxbayes.inference.gaussian import Gaussian
+from jaxbayes.inference.means import mean_of
 from jaxbayes_kernels import priors, random
 
 

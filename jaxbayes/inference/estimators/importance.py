@@ -11,18 +11,13 @@ from jax import Array
 
 from jaxbayes.core.program import Program
 from jaxbayes.inference import laplace
-from jaxbayes.inference.estimators.base import (
-    Estimate,
-    Estimator,
-    Options,
-    estimate_from,
-    mean_of,
-    relative_terms,
-)
+from jaxbayes.inference.estimators.base import Estimate, Estimator, Options, estimate_from
 from jaxbayes.inference.gaussian import Gaussian
 from jaxbayes.inference.laplace import Laplace
+from jaxbayes.inference.means import mean_of, relative_terms
 from jaxbayes.inference.model import Model
 from jaxbayes.inference.prior import check_prior
+from jaxbayes.inference.proposals import student
 from jaxbayes.inference.status import Status, first_failure, inherit
 from jaxbayes_kernels import priors, quasirandom, special
 
@@ -31,8 +26,6 @@ _QMC_DRAWS = 8192
 _NUM_SCRAMBLES = 64
 # The default has a better estimator to fall back on, so it asks for a finite variance.
 _QMC_MAX_PARETO_K = 0.5
-_FAR_RADIUS = 300
-_MAX_FAR_WEIGHT = 20
 
 
 @partial(jax.jit, static_argnames="num_draws")
@@ -74,10 +67,10 @@ def quasi_random(
     stretch = jnp.where(is_student, jnp.sqrt(4 / chi_square), 1)
     standard = special.ndtri(cube[..., :dimension]) * stretch[..., None]
     log_normal = priors.normal_log_density(standard).sum(axis=-1)
-    log_proposal = jnp.logaddexp(log_normal, student_log_density(standard)) - math.log(2)
+    log_proposal = jnp.logaddexp(log_normal, student.log_density(standard)) - math.log(2)
 
     both = jnp.concatenate([standard, -standard], axis=1)
-    far = _FAR_RADIUS * np.vstack([np.eye(dimension), -np.eye(dimension)]).astype(dtype)
+    far = student.far_points(dimension, dtype)
     points = jnp.concatenate([far, both.reshape(-1, dimension)])
     log_target = density.bind().map(fit.gaussian.colour(points)) - fit.log_peak
     log_weights = log_target[len(far) :].reshape(_NUM_SCRAMBLES, -1) - jnp.tile(log_proposal, 2)
@@ -89,9 +82,7 @@ def quasi_random(
     log_z = fit.log_peak + fit.gaussian.log_determinant + mean.log_value - log_control
     estimate = estimate_from(log_z, mean._replace(relative_variance=variance))
     estimate = estimate._replace(bias=jnp.minimum(estimate.bias + fit.rival_mass, estimate.se))
-    # Tails heavier than the proposal's often show in no sampled weight, so look along the axes.
-    far_weights = log_target[: len(far)] - student_log_density(far) - mean.log_value
-    light_tails = ~jnp.any(far_weights > math.log(_MAX_FAR_WEIGHT))
+    light_tails = student.covers(far, log_target, mean.log_value)
     return estimate.requiring(
         inherit(fit.status), inherit(mean.status), (light_tails, Status.HEAVY_WEIGHTS)
     )
@@ -136,13 +127,6 @@ ESTIMATORS = {
     "prior": Estimator(_run_prior, ("num_draws",), lambda model, _: check_prior(model)),
     "importance": Estimator(_run_importance, ("num_draws", "proposal")),
 }
-
-
-def student_log_density(standard: Array | np.ndarray) -> Array:
-    """Of the spherical Student-t with four degrees of freedom."""
-    half = standard.shape[-1] / 2
-    constant = math.lgamma(2 + half) - half * math.log(4 * math.pi)
-    return constant - (2 + half) * jnp.log1p(jnp.sum(standard**2, axis=-1) / 4)
 
 
 @cache

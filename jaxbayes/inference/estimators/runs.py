@@ -13,14 +13,9 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jaxbayes.core.errors import InputError
-from jaxbayes.inference.estimators.base import (
-    Estimate,
-    Mean,
-    Options,
-    estimate_from,
-    relative_terms,
-)
+from jaxbayes.inference.estimators.base import Estimate, Options, estimate_from
 from jaxbayes.inference.estimators.moves import MoveInfo, Particles
+from jaxbayes.inference.means import Mean, relative_terms
 from jaxbayes.inference.model import Model
 from jaxbayes.inference.prior import Split
 from jaxbayes.inference.status import Status, first_failure

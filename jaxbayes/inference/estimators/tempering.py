@@ -14,9 +14,10 @@ from blackjax.smc.solver import dichotomy
 from jax import Array, lax
 
 from jaxbayes.inference.estimators import moves, runs
-from jaxbayes.inference.estimators.base import Estimate, mean_of
+from jaxbayes.inference.estimators.base import Estimate
 from jaxbayes.inference.estimators.moves import Guide, Particles, Tuning
 from jaxbayes.inference.gaussian import Gaussian
+from jaxbayes.inference.means import mean_of
 from jaxbayes.inference.prior import Split
 from jaxbayes.inference.status import Status, inherit
 

@@ -13,8 +13,9 @@ from jax import Array, lax
 
 from jaxbayes.core.errors import InputError
 from jaxbayes.core.program import Bound
-from jaxbayes.inference.estimators.base import Estimate, estimate_from, mean_of, relative_terms
+from jaxbayes.inference.estimators.base import Estimate, estimate_from
 from jaxbayes.inference.gaussian import Gaussian
+from jaxbayes.inference.means import mean_of, relative_terms
 from jaxbayes.inference.model import Posterior
 from jaxbayes.inference.status import Status
 

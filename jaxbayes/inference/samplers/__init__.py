@@ -1,7 +1,7 @@
 """Posterior sampling as a pure function: one sampler, then the common diagnostics."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import jax
@@ -15,17 +15,17 @@ from jaxbayes.inference import laplace
 from jaxbayes.inference.derivatives import derivative_problem
 from jaxbayes.inference.diagnostics import MAX_RHAT, diagnose
 from jaxbayes.inference.model import Model, Posterior, check_model
-from jaxbayes.inference.samplers import gibbs, hmc, numpyro_kernel, nuts
+from jaxbayes.inference.samplers import gibbs, hmc, independent, numpyro_kernel, nuts
 from jaxbayes.inference.samplers.base import Chains, Settings, choose_frame
 from jaxbayes.inference.sources import Params
 from jaxbayes.inference.status import Status, first_failure, inherit
 
 __all__ = ["Job", "Method", "PureFit", "plan", "sample"]
 
-Method = str | Callable[..., Any]
+Method = str | Callable[..., Any] | tuple[Any, ...]
 
 TARGET_ACCEPT = 0.85
-_WARMUP = {"hmc": 100, "nuts": 1000, "gibbs": 500}
+_WARMUP = {"hmc": 100, "independent": 25, "nuts": 1000, "gibbs": 500}
 _MAX_STORED_VALUES = 2**31
 
 
@@ -62,6 +62,8 @@ class Job:
     sweep: Program | None
     target_accept: Any
     settings: Settings = field(metadata={"static": True})
+    fit: laplace.Laplace | None = None
+    """The Laplace fit, if the caller has made it already."""
 
     def with_data(self, data: Any) -> "Job":
         """The same job on other data of the same shapes and types."""
@@ -72,8 +74,10 @@ class Job:
         """Sample, and diagnose the draws."""
         density, start = self.posterior.density, self.posterior.start
         # Fitted apart from the sampler, so that all samplers and estimators share its compilation.
-        wanted = self.settings.method == "hmc" or laplace.applies(self.posterior)
-        return self._run(key, laplace.fit(density, start, thorough=False) if wanted else None)
+        fit, needed = self.fit, self.settings.method in ("hmc", "independent")
+        if fit is None and (needed or laplace.applies(self.posterior)):
+            fit = laplace.fit(density, start, thorough=False)
+        return replace(self, fit=None)._run(key, fit)
 
     @jax.jit
     def _run(self, key: Array, fit: laplace.Laplace | None) -> PureFit:
@@ -82,6 +86,11 @@ class Job:
             assert fit is not None
             chains = hmc.run(key, density, fit, settings, self.target_accept)
             return _diagnosed(chains, self.posterior.constrain)
+        if settings.method == "independent":
+            assert fit is not None
+            return _diagnosed(
+                independent.run(key, density, fit, settings), self.posterior.constrain
+            )
         frame_key, key = jax.random.split(key)
         frame = choose_frame(frame_key, density, self.posterior.start, fit, settings.num_chains)
         if self.sweep is not None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxbayes.core.errors import InputError
 from jaxbayes.methods.linear import redundancy, sources
-from jaxbayes.methods.linear.screening import standardise
+from jaxbayes.methods.screening import standardise
 
 
 class NewRows(NamedTuple):

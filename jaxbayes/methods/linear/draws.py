@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from jaxbayes.core.errors import InputError, check_level
+from jaxbayes.inference import quantiles
 from jaxbayes.inference.arrays import widened
-from jaxbayes.methods.linear import quantiles
-from jaxbayes.methods.linear.quantiles import BLOCK_ROWS, chain_error
+from jaxbayes.inference.quantiles import BLOCK_ROWS, chain_error
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxbayes.core.errors import InputError
-from jaxbayes.methods.linear import screening
+from jaxbayes.methods import screening
 from jaxbayes.methods.linear.sources import Source
 
 # Beyond these, the search for collinear sets would cost more than a fit.

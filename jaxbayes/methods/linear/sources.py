@@ -2,8 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from jaxbayes.core.errors import InputError, suggestion
 from jaxbayes.core.program import is_traced
+from jaxbayes.methods.tables import as_input_errors
 
 MIN_ROWS = 3
 MAX_COLUMNS = 100_000
@@ -46,17 +46,6 @@ def gather(X: Any, y: Any, groups: Mapping[str, Sequence[Any]] | None) -> Source
     if len(source.y) < MIN_ROWS:
         raise InputError(f"A regression needs at least {MIN_ROWS} rows, not {len(source.y)}.")
     return _grouped(source, groups) if groups is not None else source
-
-
-@contextmanager
-def as_input_errors() -> Iterator[None]:
-    """Restate a mistake in a table or a formula as the error that every method raises."""
-    from jaxbayes.data import TableError
-
-    try:
-        yield
-    except TableError as error:
-        raise InputError(str(error)) from None
 
 
 def is_table(data: Any) -> bool:

@@ -12,6 +12,7 @@ from jaxbayes.core.errors import InputError, check_level
 from jaxbayes.core.program import check_untraced
 from jaxbayes.core.text import printable, to_precision
 from jaxbayes.inference import tables
+from jaxbayes.inference.plots import axes
 from jaxbayes.methods.shrinkage import checks
 from jaxbayes.methods.shrinkage.pooling import Pooled, pool
 
@@ -51,10 +52,7 @@ class Shrunk(tables.Tabular):
     def plot(self, ax: Any = None) -> Any:
         """Each estimate before and after, with intervals; or for many, one against the other."""
         count, after = len(self.se), self.posterior
-        if ax is None:
-            from matplotlib import pyplot
-
-            _, ax = pyplot.subplots(figsize=self.figure_size, layout="constrained")
+        ax = axes(ax, self.figure_size)
         ax.spines[["top", "right"]].set_visible(False)
         if count > _MAX_NAMED:
             dots = ax.scatter(self.estimates, self.value, c=self.se, s=8, rasterized=True)

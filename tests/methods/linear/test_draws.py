@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from jaxbayes import InputError
-from jaxbayes.methods.linear import draws, quantiles
+from jaxbayes.inference import quantiles
+from jaxbayes.methods.linear import draws
 from jaxbayes.methods.linear.design import read
 
 SHAPE = (16, 128)

@@ -11,6 +11,7 @@ from jaxbayes.core.errors import (
     ReliabilityWarning,
     check_choice,
     check_count,
+    check_number,
     check_seed,
 )
 from jaxbayes.core.program import check_untraced
@@ -18,7 +19,7 @@ from jaxbayes.inference.status import Status
 from jaxbayes.methods.linear.averaging import chains, discovery, layout, listed, sums, sweeps
 from jaxbayes.methods.linear.averaging.exact import Exact
 from jaxbayes.methods.linear.averaging.outcomes import Outcome
-from jaxbayes.methods.linear.averaging.priors import Priors, check_number
+from jaxbayes.methods.linear.averaging.priors import Priors
 from jaxbayes.methods.linear.averaging.problem import Problem
 from jaxbayes.methods.linear.averaging.result import Average
 from jaxbayes.methods.linear.averaging.sampled import Sampled

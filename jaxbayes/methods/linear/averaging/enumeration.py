@@ -7,8 +7,8 @@ import jax
 import numpy as np
 from jax import Array
 
+from jaxbayes.core.either import branch, namespace, repeat, settled
 from jaxbayes.methods.linear.averaging import subsets
-from jaxbayes.methods.linear.averaging.either import branch, namespace, repeat, settled
 from jaxbayes.methods.linear.averaging.fits import factorise, map_factorisations
 from jaxbayes.methods.linear.averaging.layout import Tree
 from jaxbayes.methods.linear.averaging.priors import Scoring

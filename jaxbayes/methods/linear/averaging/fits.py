@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from jaxbayes.methods.linear.averaging.either import namespace
+from jaxbayes.core.either import namespace
 from jaxbayes.methods.linear.averaging.priors import Shrinkage
 from jaxbayes.methods.linear.averaging.subsets import independent
 from jaxbayes.methods.linear.averaging.sums import Sums

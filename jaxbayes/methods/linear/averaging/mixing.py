@@ -12,7 +12,7 @@ import math
 import numpy as np
 from jax import Array
 
-from jaxbayes.methods.linear.averaging.either import namespace
+from jaxbayes.core.either import namespace
 
 _PANELS = 256
 _DEGREE = 5

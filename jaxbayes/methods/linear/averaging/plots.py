@@ -8,6 +8,7 @@ import pandas as pd
 from jaxbayes.core.errors import check_count
 from jaxbayes.core.text import printable
 from jaxbayes.inference import plots
+from jaxbayes.inference.plots import axes
 from jaxbayes.methods.linear.averaging.outcomes import Ranking
 
 if TYPE_CHECKING:
@@ -38,10 +39,7 @@ def model_image(found: "Average", ranking: Ranking, cells: np.ndarray, ax: Any, 
     from matplotlib import colors, patches
 
     order, names = _likeliest(found, most)
-    if ax is None:
-        from matplotlib import pyplot
-
-        _, ax = pyplot.subplots(figsize=(7, 1.6 + 0.25 * len(order)), layout="constrained")
+    ax = axes(ax, (7, 1.6 + 0.25 * len(order)))
     is_known = np.isfinite(ranking.probability).all()
     widths = ranking.probability if is_known else np.exp(ranking.scores - ranking.scores[0])
     shown, palette = cells[:, order].T, colors.ListedColormap(list(_KINDS.values()))
@@ -53,5 +51,4 @@ def model_image(found: "Average", ranking: Ranking, cells: np.ndarray, ax: Any, 
     used = [kind for code, kind in enumerate(_KINDS, -1) if code and (shown == code).any()]
     keys = [patches.Patch(color=_KINDS[kind], label=kind) for kind in used]
     ax.legend(handles=keys, frameon=False, ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
-    ax.spines[["top", "right"]].set_visible(False)
     return ax

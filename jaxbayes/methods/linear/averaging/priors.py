@@ -4,7 +4,6 @@ A model enters only through ``size``, its number of columns, ``count``, its numb
 terms, and ``residual``, its residual sum of squares as a share of the total.
 """
 
-import math
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,9 +11,9 @@ import jax
 import numpy as np
 from jax import Array
 
-from jaxbayes.core.errors import InputError, check_choice, check_count
+from jaxbayes.core.either import namespace
+from jaxbayes.core.errors import InputError, check_choice, check_count, check_number
 from jaxbayes.methods.linear.averaging import mixing
-from jaxbayes.methods.linear.averaging.either import namespace
 
 PRIORS = ("zellner-siow", "g", "hyper-g", "empirical-bayes", "bic")
 MODEL_PRIORS = ("beta-binomial", "uniform", "bernoulli")
@@ -90,16 +89,6 @@ class Priors:
         }[self.prior]
         mean = f" with mean size {self.expected_size:g}" if self.expected_size else ""
         return f"{first}; {self.model_prior} model prior{mean}"
-
-
-def check_number(name: str, value: Any, above: float, below: float = math.inf) -> None:
-    """Refuse anything but a number in the open range. None and tracers pass."""
-    if value is None or isinstance(value, jax.core.Tracer):
-        return
-    numeric = np.ndim(value) == 0 and np.asarray(value).dtype.kind in "iuf"
-    if not (numeric and above < value < below):
-        limit = f" and below {below:g}" if below < math.inf else ""
-        raise InputError(f"{name} must be a number above {above:g}{limit}, not {value!r}.")
 
 
 class Shrinkage(NamedTuple):

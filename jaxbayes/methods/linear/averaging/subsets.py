@@ -19,8 +19,8 @@ import jax
 import numpy as np
 from jax import Array, lax
 
-from jaxbayes.methods.linear.averaging.either import namespace, repeat, settled
-from jaxbayes.methods.linear.screening import DEPENDENT
+from jaxbayes.core.either import namespace, repeat, settled
+from jaxbayes.methods.screening import DEPENDENT
 
 _UNROLLED_ROWS = 3
 _UNROLLED_TERMS = 8

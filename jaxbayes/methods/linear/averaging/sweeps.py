@@ -15,7 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jaxbayes.methods.linear.averaging.either import namespace
+from jaxbayes.core.either import namespace
 from jaxbayes.methods.linear.averaging.priors import Scoring
 from jaxbayes.methods.linear.averaging.terms import Terms
 

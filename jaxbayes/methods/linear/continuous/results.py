@@ -9,11 +9,12 @@ import numpy as np
 from jaxbayes.core.text import printable
 from jaxbayes.inference import tables
 from jaxbayes.inference.diagnostics import Diagnostics
+from jaxbayes.inference.plots import axes
+from jaxbayes.inference.quantiles import chain_error
 from jaxbayes.inference.status import Status
 from jaxbayes.methods.linear.continuous import forms, gibbs, priors
 from jaxbayes.methods.linear.design import Design
 from jaxbayes.methods.linear.draws import Draws, limits, log_score, predict
-from jaxbayes.methods.linear.quantiles import chain_error
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -136,10 +137,7 @@ class ShrinkageFit(tables.Tabular):
         """The largest effects and their intervals, in sds of the response per sd of the column."""
         means = self._means.mean(axis=0)
         shown = np.argsort(-np.abs(means))[:_MAX_PLOTTED]
-        if ax is None:
-            from matplotlib import pyplot
-
-            _, ax = pyplot.subplots(figsize=(6, 1.2 + 0.25 * len(shown)), layout="constrained")
+        ax = axes(ax, (6, 1.2 + 0.25 * len(shown)))
         tail, rows = (1 - self.level) / 2, np.arange(len(shown))
         ends = np.quantile(self.run.trace.coefficients[..., shown], [tail, 1 - tail], axis=(0, 1))
         ax.axvline(0, color="0.8", linewidth=0.8)
@@ -150,7 +148,6 @@ class ShrinkageFit(tables.Tabular):
         ax.set_ylim(len(rows) - 0.5, -0.5)
         ax.set_xlabel(f"standardised coefficient, with its {100 * self.level:g} % interval")
         ax.set_title(self._title() + ("" if self.reliable else " (unreliable)"), loc="left")
-        ax.spines[["top", "right"]].set_visible(False)
         return ax
 
     @property

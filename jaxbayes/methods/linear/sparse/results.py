@@ -9,6 +9,7 @@ import numpy as np
 from jaxbayes.core.errors import check_level
 from jaxbayes.core.text import printable, with_error
 from jaxbayes.inference import tables
+from jaxbayes.inference.plots import axes
 from jaxbayes.methods.linear.design import Design
 from jaxbayes.methods.linear.sparse.tuning import Sparse
 
@@ -121,10 +122,7 @@ class SparseFit(tables.Tabular):
 
     def plot(self, ax: Any = None) -> Any:
         """The selected coefficients, for a change of one sd in each column."""
-        if ax is None:
-            from matplotlib import pyplot
-
-            _, ax = pyplot.subplots(figsize=self.figure_size, layout="constrained")
+        ax = axes(ax, self.figure_size)
         (columns, root, _, _), unit = self._posterior, len(self.design.y) ** -0.5
         effects = unit * self.raw.coefficients[columns]
         shown = np.argsort(-abs(effects))[:_MAX_NAMED]
@@ -143,7 +141,6 @@ class SparseFit(tables.Tabular):
             loc="left",
             fontsize="medium",
         )
-        ax.spines[["top", "right"]].set_visible(False)
         return ax
 
     @property

@@ -15,6 +15,7 @@ from jax import Array, lax
 from jaxbayes_kernels import special
 
 BLOCK_ROWS = 128
+_STRETCHES = 5
 _SIGNS = np.array([1.0, -1.0])
 _MAX_STEPS = 60
 # In noise sds. Newton's last step leaves an error of about its square.
@@ -56,6 +57,25 @@ def of_values(values: np.ndarray, level: float) -> Limits:
     above = np.count_nonzero(values > found[:, 1, None, None], axis=2)
     beyond = np.stack([below, above], axis=1) / values.shape[2]
     return Limits(found, _shifts(beyond, _slopes(ordered, tail, beyond)))
+
+
+def describe(values: np.ndarray, level: float) -> dict[str, np.ndarray]:
+    """The mean, sd and limits of ``(row, chain, draw)``, with errors from stretches of chains."""
+    length = values.shape[2] // _STRETCHES
+    # Dividing first keeps the squares in range, whatever the units.
+    unit = np.maximum(np.abs(values).max(axis=(1, 2)), np.finfo(float).tiny)
+    scaled = values[..., -length * _STRETCHES :] / unit[:, None, None]
+    scaled = scaled.reshape(len(values), -1, length)
+    limits, means = of_values(scaled, level), scaled.mean(axis=2)
+    columns = {
+        "mean": means.mean(axis=1),
+        "mean_se": chain_error(means),
+        "sd": scaled.std(axis=(1, 2), ddof=1),
+        "lower": limits.values[:, 0],
+        "upper": limits.values[:, 1],
+        "limit_se": chain_error(limits.shifts).max(axis=1),
+    }
+    return {name: column * unit for name, column in columns.items()}
 
 
 def of_normals(centres: np.ndarray, sd: np.ndarray, level: float) -> Limits:

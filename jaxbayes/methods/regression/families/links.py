@@ -1,0 +1,5 @@
+"""The generalised-t links."""
+
+from jaxbayes.methods.regression.families.base import Family
+
+FAMILIES: tuple[Family, ...] = ()

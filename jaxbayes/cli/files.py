@@ -32,6 +32,15 @@ def reading() -> Iterator[None]:
         raise InputError(str(error)) from error
 
 
+@contextmanager
+def about(path: Path | None) -> Iterator[None]:
+    """Say which of a command's files is at fault."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
 def check_outputs(plot: Path | None, outputs: list[Path | None], inputs: list[Path | None]) -> None:
     """Refuse, before any work, a file that could not be written or that would replace another."""
     if plot:

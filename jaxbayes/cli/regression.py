@@ -70,7 +70,8 @@ def fit(
         found = regression.fit(formula, table, family, num_draws=draws, **options)
         more: dict[str, Any] = {}
         if new is not None:
-            more["predictions"] = found.predict(new).reset_index(names="row")
+            with files.about(predict):
+                more["predictions"] = found.predict(new).reset_index(names="row")
         if not found.reader.frame.groups if evidence is None else evidence:
             more["evidence"] = found.evidence
         if criteria:

@@ -161,7 +161,8 @@ def _fit(
 def _predictions(
     found: Any, new: "Table", path: Path | None, level: float
 ) -> tuple["pd.DataFrame", list[str]]:
-    rows = found.design.rows_with_labels(new)
+    with files.about(path):
+        rows = found.design.rows_with_labels(new)
     table = found.predict(rows, level=level).set_axis(rows.labels).reset_index(names="row")
     return table, [f"{path}: {note}" for note in rows.notes]
 

@@ -1,8 +1,11 @@
 """Standardising columns, and finding the constant, copied and collinear ones."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+
+from jaxbayes.core.errors import InputError
 
 MIN_PIVOT = 1e-7
 """A column is collinear if others leave less than this share of its variance unexplained."""
@@ -12,6 +15,9 @@ DEPENDENT = 1e-7
 _ROUNDING = 16 * np.finfo(float).eps
 # Copies are no further apart than their rounding, held within these distances.
 _COPY_DISTANCE = (1e-11, 1e-4)
+# A column is far from zero at this many sds, and truly dependent within this distance.
+_FAR = 30
+_EXACT = 1e-10
 
 
 class Standardised(NamedTuple):
@@ -77,21 +83,52 @@ def find_copies(columns: Standardised) -> tuple[np.ndarray, np.ndarray]:
     return first, sign
 
 
+def near_copies(x: np.ndarray) -> list[np.ndarray]:
+    """The sets of unit columns that lie within about 10⁻⁴ of each other, without cross-products."""
+    blurred = np.full(x.shape[1], np.inf)
+    first = find_copies(Standardised(x, blurred, blurred, blurred, np.zeros(len(blurred), bool)))[0]
+    return [np.flatnonzero(first == j) for j in np.flatnonzero(np.bincount(first) > 1)]
+
+
 def are_dependent(x: np.ndarray) -> np.ndarray:
     """For each unit column, whether the independent ones before it determine it.
 
     Cross-products can't tell that from a power of a column that lies far from zero, such as a year.
     """
     dependent = pivots(x.T @ x) < MIN_PIVOT
-    if dependent.any():
-        rest = np.asarray(np.linalg.qr(x, mode="r"))
-        for j in range(len(dependent)):
-            length = np.linalg.norm(rest[:, j])
-            dependent[j] = length <= DEPENDENT
-            if not dependent[j]:
-                unit = rest[:, j] / length
-                rest[:, j:] -= np.outer(unit, unit @ rest[:, j:])
-    return dependent
+    return distances(x) <= DEPENDENT if dependent.any() else dependent
+
+
+def distances(x: np.ndarray) -> np.ndarray:
+    """How far each unit column lies from the span of the independent ones before it."""
+    rest, found = np.asarray(np.linalg.qr(x, mode="r")), np.zeros(x.shape[1])
+    for j in range(len(found)):
+        found[j] = np.linalg.norm(rest[:, j])
+        if found[j] > DEPENDENT:
+            unit = rest[:, j] / found[j]
+            rest[:, j:] -= np.outer(unit, unit @ rest[:, j:])
+    return found
+
+
+def check_offsets(
+    columns: Standardised,
+    terms: Sequence[str],
+    members: Sequence[Sequence[int]],
+    parents: Sequence[Sequence[int]],
+) -> None:
+    """Refuse a power or product that would pass for a combination of its parents by rounding."""
+    sd = columns.scale / np.sqrt(len(columns.values))
+    is_far = (abs(columns.centre) > _FAR * sd) & ~columns.constant
+    for name, own, lower in zip(terms, members, parents, strict=True):
+        block = [*(j for parent in lower for j in members[parent]), *own]
+        if len(block) == 1 or not is_far[block].any():
+            continue
+        apart, blur = distances(columns.values[:, block])[-len(own) :], columns.rounding[list(own)]
+        if ((apart <= np.maximum(blur, DEPENDENT)) & (np.maximum(apart, blur) > _EXACT)).any():
+            raise InputError(
+                f"{name!r} can't be told from its lower terms, because a column in it lies far "
+                "from zero. Wrap that column in center(), or use poly()."
+            )
 
 
 def pivots(gram: np.ndarray) -> np.ndarray:
@@ -114,6 +151,8 @@ def pivots(gram: np.ndarray) -> np.ndarray:
 def collinear_sets(gram: np.ndarray, dependent: np.ndarray) -> list[np.ndarray]:
     """Each dependent column, with those that it is a combination of."""
     basis, others = np.flatnonzero(~dependent), np.flatnonzero(dependent)
+    if not len(others):
+        return []
     weights = abs(np.linalg.solve(gram[np.ix_(basis, basis)], gram[np.ix_(basis, others)]))
     return [
         np.sort([*basis[weight > 1e-3 * weight.max()], j])

@@ -50,6 +50,8 @@ class Design:
         The names of all that the user gave, in the user's order.
     notes
         Sentences on what was left out, merged or found.
+    collinear
+        Sets of kept columns, of which one is nearly or wholly a combination of the others.
     """
 
     x: np.ndarray
@@ -64,6 +66,7 @@ class Design:
     all_terms: tuple[str, ...]
     all_columns: tuple[str, ...]
     notes: tuple[str, ...]
+    collinear: list[np.ndarray]
     kept: redundancy.Kept
     centre: np.ndarray
     scale: np.ndarray
@@ -177,6 +180,7 @@ def read(X: Any, y: Any, *, groups: Mapping[str, Sequence[Any]] | None = None) -
     is_whole = np.array_equal(kept.columns, np.arange(len(source.columns)))
     x, values = columns.values if is_whole else columns.values[:, kept.columns], target.values[:, 0]
     names = tuple(source.columns[j] for j in kept.columns)
+    collinear, remarks = redundancy.describe_fit(x, values, names)
     return Design(
         x=x,
         y=values,
@@ -189,7 +193,8 @@ def read(X: Any, y: Any, *, groups: Mapping[str, Sequence[Any]] | None = None) -
         columns=names,
         all_terms=source.terms,
         all_columns=source.columns,
-        notes=(*source.notes, *notes, *redundancy.describe_fit(x, values, names)),
+        notes=(*source.notes, *notes, *remarks),
+        collinear=collinear,
         kept=kept,
         centre=columns.centre,
         scale=columns.scale,

@@ -84,8 +84,12 @@ def position(wanted: Any, names: Sequence[str], what: str) -> int:
         if not 0 <= int(wanted) < len(names):
             raise InputError(f"A {what}'s position is from 0 to {len(names) - 1}, not {wanted}.")
         return int(wanted)
-    if isinstance(wanted, str) and wanted in names:
-        return names.index(wanted)
+    if isinstance(wanted, str):
+        from jaxbayes.data.names import match_name
+
+        with as_input_errors():
+            if (name := match_name(wanted, names)) is not None:
+                return names.index(name)
     hint = suggestion(wanted, names)
     raise InputError(
         f"Unknown {what} {wanted!r}. {hint if len(hint) < 400 else hint[:400] + '...'}"

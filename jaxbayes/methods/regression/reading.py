@@ -71,6 +71,9 @@ def read(
         )
     columns = Columns(frame.x, matrix.columns, matrix.intercept, np.arange(frame.x.shape[1]))
     if mean_fn is None:
+        if frame.x.size:
+            standard = screening.standardise(frame.x)
+            screening.check_offsets(standard, matrix.terms, matrix.members, matrix.parents)
         columns = _independent(columns, rows, notes)
         _refuse_perfect_fit(family, columns, rows, frame.offset, matrix.response)
     data = rows | {"offset": frame.offset}

@@ -126,3 +126,35 @@ def test_a_data_frame_is_read_as_a_dot_and_new_rows_by_name():
 def test_bad_input_is_refused_with_its_cause(x, y, message):
     with pytest.raises(InputError, match=message):
         read(x, y)
+
+
+def test_a_factor_under_other_labels_is_the_same_term():
+    frame = FRAME.assign(name=FRAME.g.map({"u": "west", "v": "east", "w": "north"}))
+    design = read("y ~ .", frame)
+    assert design.terms == ("a", "b", "g")
+    assert design.per_term([1, 2, 3]).tolist() == [1, 2, 3, 3]
+    assert design.notes[0].endswith("'g', 'name'.")
+    assert len(read("y ~ .", frame.assign(name=list("pqqrrp") * 6)).terms) == 4
+
+
+@pytest.mark.parametrize("offset", [1e8, 1e10, 1e12])
+def test_a_product_that_an_offset_hides_is_refused_and_not_dropped(offset):
+    frame = FRAME.assign(a=FRAME.a + offset, b=FRAME.b + offset)
+    with pytest.raises(InputError, match=r"'a:b' can't be told.*center\(\)"):
+        read("y ~ a * b", frame)
+    assert len(read("y ~ center(a) * center(b)", frame).terms) == 3
+
+
+def test_the_square_of_a_year_with_two_values_is_left_out():
+    design = read("y ~ year + I(year^2)", FRAME.assign(year=[2019, 2020] * 18))
+    assert design.terms == ("year",)
+
+
+def test_a_rounded_copy_in_other_units_is_named():
+    kilograms = (70 + 15 * X[:, 0]).round(1)
+    design = read(np.column_stack([X[:, 1], kilograms, (kilograms * 2.20462).round(1)]), Y)
+    assert design.notes[0].endswith("'x1', 'x2'.")
+
+
+def test_terms_are_found_as_a_formula_finds_columns():
+    assert read("y ~ .", FRAME.rename(columns={"b": "Body mass"})).find("body_mass") == 1

@@ -282,3 +282,12 @@ def test_bad_options_are_named(options, message):
 def test_thirty_terms_are_enumerated_and_more_are_sampled():
     chosen = [layout.choose_method("auto", linear.pure.Terms((1,) * p)) for p in (30, 31)]
     assert chosen == ["exact", "tempered"]
+
+
+def test_the_model_image_gives_a_factor_of_two_levels_its_sign():
+    from matplotlib.figure import Figure
+
+    smoker = np.arange(20) % 2
+    frame = pd.DataFrame({"y": np.sin(np.arange(20)) - 3 * smoker, "smoker": smoker})
+    ax = linear.average("y ~ C(smoker)", frame).plot_models(Figure().subplots())
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["negative"]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from jaxbayes import ReliabilityWarning
+from jaxbayes import InputError, ReliabilityWarning
 from jaxbayes.methods import linear
 from jaxbayes.methods.linear.averaging import discovery, sweeps
 
@@ -157,3 +157,13 @@ def test_a_known_variance_gives_the_orthogonal_designs_closed_form():
     signal, noise = stats.norm.pdf(y, scale=2**0.5), stats.norm.pdf(y)
     np.testing.assert_allclose(found.inclusion, signal / (signal + noise), atol=1e-12)
     np.testing.assert_allclose(found.coefficients, found.inclusion * y / 2, atol=1e-12)
+
+
+def test_a_search_that_misses_the_difference_of_two_near_copies_is_refused(case):
+    x, y, _ = case
+    rng = np.random.default_rng(0)
+    start, duration = 1.7e9 + rng.uniform(0, 3e7, len(y)), rng.uniform(10, 150, len(y))
+    x = np.column_stack([x[:, :6], start, start + duration])
+    with pytest.raises(InputError, match="small differences between 'x6', 'x7'"):
+        linear.average(x, y + duration, method="tempered")
+    assert linear.average(x, y, method="tempered").reliable

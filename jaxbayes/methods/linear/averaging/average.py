@@ -28,6 +28,7 @@ from jaxbayes.methods.linear.design import Design, read
 
 METHODS = tuple(dict.fromkeys(["auto", "exact", *chains.RULES, *discovery.ROUNDS]))
 _MOST_ADAPTED = 500
+_LEAST_GAIN = 0.1
 
 
 def average(
@@ -121,6 +122,8 @@ def average(
     else:
         chosen = chosen if chosen in discovery.ROUNDS else "mc3"
         outcome = listed.Listed(problem, chosen, window, seed, max_steps)
+    if chosen != "exact":
+        _check_collinear(design, problem, outcome)
     problems = _warnings(design, outcome)
     for text in problems:
         warnings.warn(text, ReliabilityWarning, stacklevel=2)
@@ -172,6 +175,28 @@ def _check_reachable(design: Design, problem: Problem) -> None:
                 f"{design.terms[term]!r} is too nearly a combination of its lower terms to be "
                 "searched. Wrap each column that lies far from zero in center(), or use poly()."
             )
+
+
+def _check_collinear(design: Design, problem: Problem, outcome: Outcome) -> None:
+    """Refuse a search that missed a better model, in which nearly collinear columns cancel."""
+    if not design.collinear:
+        return
+    terms, top = problem.terms, outcome.top(1).masks[0]
+    masks = np.tile(top, (len(design.collinear) + 1, 1))
+    for mask, columns in zip(masks[1:], design.collinear, strict=True):
+        wanted = terms.term_of[columns]
+        mask[wanted] = True
+        mask[[parent for child, parent in terms.needs if child in wanted]] = True
+    found = listed.fit_all(problem, masks)
+    size, count = found.used.sum(axis=1), (masks & ~terms.is_forced).sum(axis=1)
+    scores = problem.scoring(size.max()).score(size, count, found.residual)
+    gains = np.where(found.full_rank, scores - scores[0], 0)
+    if gains.max() > _LEAST_GAIN:
+        names = [repr(design.columns[j]) for j in design.collinear[gains.argmax() - 1]]
+        raise InputError(
+            f"The response depends on the small differences between {', '.join(names)}, which are "
+            "too nearly collinear to be searched. Give the difference as a column, as in I(b - a)."
+        )
 
 
 def _warnings(design: Design, outcome: Outcome) -> tuple[str, ...]:

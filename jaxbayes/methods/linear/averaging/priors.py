@@ -36,7 +36,9 @@ class Priors:
         check_choice("model prior", self.model_prior, MODEL_PRIORS)
         for name, least, owner in (("g", 0, "g"), ("a", 2, "hyper-g")):
             if getattr(self, name) is not None and self.prior != owner:
-                raise InputError(f"{name} belongs to the prior {owner!r}, not {self.prior!r}.")
+                raise InputError(
+                    f"The option {name} belongs to the prior {owner!r}, not {self.prior!r}."
+                )
             check_number(name, getattr(self, name), least, 1e20 if name == "g" else 100)
         if self.expected_size is not None and self.model_prior == "uniform":
             raise InputError("expected_size needs the model prior 'beta-binomial' or 'bernoulli'.")

@@ -179,10 +179,8 @@ class Average(Tabular):
         found = listed.fit_all(self._problem, ranking.masks)
         signs = np.sign(design.to_user(found.spread(found.coefficients, len(design.columns))))
         # A term of several columns has no sign.
-        cells = 2.0 * design.per_term(ranking.masks)
-        for column, name in enumerate(self.columns):
-            if signs[:, column].any() and name in self.names:
-                cells[:, self.names.index(name)] = signs[:, column]
+        lone = design.kept.lone
+        cells = np.where(lone < 0, 2.0 * design.per_term(ranking.masks), signs[:, lone])
         return plots.model_image(self, ranking, cells, ax, most)
 
     def summary(self) -> "pd.DataFrame":

@@ -113,8 +113,8 @@ def _fit(
     check_seed(seed)
     design = read(X, y)
     n, p = design.x.shape
-    if n < 4 or p < 1:
-        raise InputError(f"This needs 4 rows and a column that varies, but has {n} and {p}.")
+    if n < 4:
+        raise InputError(f"A sparse fit needs at least 4 rows, not {n}.")
     estimate = isinstance(noise, str) and noise == "estimate"
     noise, penalty = _values("noise", None if estimate else noise), _values("penalty", penalty)
     is_fixed = tuning.is_fixed(solver, noise, penalty, estimate)

@@ -69,12 +69,18 @@ published:
   - {where: *ssvs, measure: LT100CR, value: "0.16", replications: 1}
   - {where: &fincs {method: fincs}, measure: IPRICE1, value: "1.00", replications: 1}
   - {where: *fincs, measure: GDPCH60L, value: "1.00", replications: 1}
-  - {where: *fincs, measure: P60, value: "0.99", replications: 1}
+  - where: *fincs
+    measure: P60
+    value: "0.99"
+    replications: 1
+    note: &kept >-
+      A search shares the probability among the models that it keeps, which pushes each value
+      towards 0 or 1. How far depends on their number, which the book does not give.
   - {where: *fincs, measure: CONFUC, value: "1.00", replications: 1}
   - {where: *fincs, measure: MINING, value: "1.00", replications: 1}
   - {where: *fincs, measure: GGCFD3, value: "0.99", replications: 1}
   - {where: *fincs, measure: SAFRICA, value: "1.00", replications: 1}
-  - {where: *fincs, measure: BUDDHA, value: "0.93", replications: 1}
+  - {where: *fincs, measure: BUDDHA, value: "0.93", replications: 1, note: *kept}
   - {where: *fincs, measure: EAST, value: "0.02", replications: 1}
   - {where: *fincs, measure: OTHFRAC, value: "0.85", replications: 1}
   - {where: *fincs, measure: LIFE060, value: "0.51", replications: 1}
@@ -98,7 +104,7 @@ published:
   - {where: *fincs, measure: SCOUT, value: "0.17", replications: 1}
   - {where: *fincs, measure: PROT00, value: "0.02", replications: 1}
   - {where: *fincs, measure: TROPPOP, value: "0.06", replications: 1}
-  - {where: *fincs, measure: PRIGHTS, value: "0.02", replications: 1}
+  - {where: *fincs, measure: PRIGHTS, value: "0.02", replications: 1, note: *kept}
   - {where: *fincs, measure: CIV72, value: "0.04", replications: 1}
   - {where: *fincs, measure: YRSOPEN, value: "0.02", replications: 1}
   - {where: *fincs, measure: PRIEXP70, value: "0.05", replications: 1}

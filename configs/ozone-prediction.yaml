@@ -33,8 +33,26 @@ published:
   - {where: {method: bas}, measure: median_error, value: "847.27", replications: 100}
   - {where: {method: bayesian_lasso}, measure: median_error, value: "837.51", replications: 100}
   - {where: {method: horseshoe}, measure: median_error, value: "821.56", replications: 100}
-  - {where: {method: lasso}, measure: median_error, value: "898.58", replications: 100}
-  - {where: {method: amcmc}, measure: size, value: "6.46", replications: 100}
-  - {where: {method: ssvs}, measure: size, value: "16.18", replications: 100}
-  - {where: {method: bas}, measure: size, value: "11.56", replications: 100}
-  - {where: {method: lasso}, measure: size, value: "11.84", replications: 100}
+  - where: {method: lasso}
+    measure: median_error
+    value: "898.58"
+    replications: 100
+    note: &penalty >-
+      Our penalty minimises the cross-validated error. The book's lasso keeps half as many columns
+      and predicts worse, as a heavier penalty would.
+  - where: {method: amcmc}
+    measure: size
+    value: "6.46"
+    replications: 100
+    note: &same >-
+      This sampler and SSVS have one posterior, so their mean sizes must agree. Ours do, and the
+      printed 6.46 and 16.18 do not.
+  - where: {method: ssvs}
+    measure: size
+    value: "16.18"
+    replications: 100
+    note: &columns >-
+      The size depends on whether the predictors are centred before they are multiplied, and for a
+      search on how many models it keeps. The book states neither.
+  - {where: {method: bas}, measure: size, value: "11.56", replications: 100, note: *columns}
+  - {where: {method: lasso}, measure: size, value: "11.84", replications: 100, note: *penalty}

@@ -12,7 +12,7 @@ import pandas as pd
 
 import jaxbayes as jb
 from jaxbayes.methods import regression
-from jaxbayes.methods.regression.analysis import METHODS
+from jaxbayes.methods.regression.analysis import Analysis
 
 ROWS, REPLICATIONS, NUM_DRAWS = 60, 200, 500
 
@@ -51,9 +51,8 @@ def main() -> None:
         posed = regression.model(formula(regression.FAMILIES[name]), table(), name)
         # The test's false-alarm rate is 1 % over all the families together.
         options = {"alpha": 0.01 / len(regression.FAMILIES), "num_draws": NUM_DRAWS}
-        found = jb.sbc(
-            posed.model, REPLICATIONS, simulate=posed.simulate, method=METHODS, **options
-        )
+        options["method"] = Analysis.of(posed, 0).methods
+        found = jb.sbc(posed.model, REPLICATIONS, simulate=posed.simulate, **options)
         counts = f"{found.p_value:.2g} | {found.num_unreliable} | {found.num_failed}"
         print(f"| {name} | {counts} | {'passed' if found.passed else 'FAILED'} |", flush=True)
         passed &= found.passed

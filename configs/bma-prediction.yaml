@@ -40,7 +40,7 @@ published:
     value: "1.057"
     se: 0.014
     note: &forwards >-
-      The printed errors of the full and true models are in the ratio 1.08 to 1.15, where least
+      The printed errors of the full and true models are in the ratio 1.11 to 1.15, where least
       squares gives 1.063 for random designs at any r. Ours are 1.05 to 1.065.
   - {where: {design: random, r: 0.5}, measure: top, value: "1.083", se: 0.014}
   - {where: {design: random, r: 0.5}, measure: full, value: "1.007", se: 0.014, note: *forwards}

@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from jaxbayes.inference.fit import Fit, Fits
     from jaxbayes.inference.gaussian import Gaussian
     from jaxbayes.inference.model import Model
+    from jaxbayes.inference.perturbation.base import Influence
+    from jaxbayes.inference.perturbation.deletion import influence
+    from jaxbayes.inference.perturbation.local import local_influence
+    from jaxbayes.inference.perturbation.sensitivity import Sensitivity, sensitivity
     from jaxbayes.inference.population import WeightedDraws, mamis, pmc
     from jaxbayes.inference.sampling import sample, sample_many
     from jaxbayes.inference.savage_dickey import savage_dickey
@@ -51,11 +55,13 @@ __all__ = [
     "Forecast",
     "Gaussian",
     "Gibbs",
+    "Influence",
     "InputError",
     "Model",
     "Prior",
     "ReliabilityWarning",
     "Replay",
+    "Sensitivity",
     "Simulated",
     "Status",
     "StudyResult",
@@ -68,8 +74,10 @@ __all__ = [
     "evidence_from_draws",
     "evidence_many",
     "export_data",
+    "influence",
     "kernels",
     "load_study",
+    "local_influence",
     "mamis",
     "merge_shards",
     "new_study",
@@ -82,6 +90,7 @@ __all__ = [
     "sample_many",
     "savage_dickey",
     "sbc",
+    "sensitivity",
     "solve_study",
 ]
 __version__ = "0.1.0"
@@ -89,6 +98,10 @@ __version__ = "0.1.0"
 _HOMES = {
     "inference.comparison": ("BayesFactor", "Comparison", "compare"),
     "inference.criteria": ("Criteria", "criteria"),
+    "inference.perturbation.base": ("Influence",),
+    "inference.perturbation.deletion": ("influence",),
+    "inference.perturbation.local": ("local_influence",),
+    "inference.perturbation.sensitivity": ("Sensitivity", "sensitivity"),
     "inference.population": ("WeightedDraws", "mamis", "pmc"),
     "inference.savage_dickey": ("savage_dickey",),
     "inference.evidence": ("Evidence", "evidence", "evidence_from_draws"),

@@ -12,14 +12,13 @@ from jaxbayes.core.errors import InputError, ReliabilityWarning
 from jaxbayes.core.text import printable, with_nulls
 
 if TYPE_CHECKING:
-    from jaxbayes.inference.evidence import Evidence
     from jaxbayes.methods.regression import RegressionFit
 
 app = typer.Typer()
 
 _FAMILIES = (
     "gaussian, student-t, beta, poisson, negative-binomial, logit, probit, cloglog, weibull, "
-    "log-normal and more. The default suits the form of the response."
+    "log-normal, cure-mixture and more. The default suits the form of the response."
 )
 Prior = Annotated[
     list[str] | None,
@@ -47,6 +46,23 @@ def fit(
     ] = None,
     criteria: Annotated[bool, typer.Option("--criteria", help="Add LOO, WAIC and DIC.")] = False,
     predict: Annotated[Path | None, typer.Option(help="A file of new rows to predict.")] = None,
+    influence: Annotated[
+        bool, typer.Option("--influence", help="Add the rows that move the fit the most.")
+    ] = False,
+    effects: Annotated[bool, typer.Option("--effects", help="Add each group's effects.")] = False,
+    time: Annotated[
+        list[float] | None, typer.Option(help="Add the survival at this time. Repeat it for more.")
+    ] = None,
+    census: Annotated[
+        Path | None, typer.Option(help="A file of a population's cells, to poststratify to.")
+    ] = None,
+    count: Annotated[str, typer.Option(help="The census's column of each cell's size.")] = "count",
+    by: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="A column, to give survival or the census's mean for each of its levels."
+        ),
+    ] = None,
     level: Annotated[float, typer.Option(help="The probability of an interval.")] = 0.95,
     draws: Annotated[int, typer.Option(help="For each of four chains.")] = 1000,
     plot: files.Plot = None,
@@ -59,37 +75,43 @@ def fit(
     from jaxbayes.data import read_table
     from jaxbayes.methods import regression
 
-    files.check_outputs(plot, [], [file, predict])
+    if by and not (time or census or plot):
+        raise InputError("--by goes with --time, --census or --plot.")
+    files.check_outputs(plot, [], [file, predict, census])
     with files.reading():
         table = read_table(file, sheet=sheet, decimal=decimal)
-        new = read_table(predict, decimal=decimal) if predict else None
+        new, cells = (path and read_table(path, decimal=decimal) for path in (predict, census))
     files.keep_compilations()
     options = _priors(prior, g, prior_scale)
     options |= {"weights": weights, "level": level, "seed": seed}
     with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
         found = regression.fit(formula, table, family, num_draws=draws, **options)
-        more: dict[str, Any] = {}
-        if new is not None:
+        groups = dict.fromkeys(group.name for group in found.reader.frame.groups)
+        tables = {f"effects of {name}": found.effects(name) for name in groups if effects}
+        if time:
+            tables["survival"] = found.survival(time, by=by)
+        if predict:
             with files.about(predict):
-                more["predictions"] = found.predict(new).reset_index(names="row")
-        if not found.reader.frame.groups if evidence is None else evidence:
-            more["evidence"] = found.evidence
+                tables["predictions"] = found.predict(new).rename_axis("row")
+        if census:
+            with files.about(census):
+                tables["population"] = found.poststratify(cells, count, by)
+        checked: dict[str, Any] = {}
+        if not groups if evidence is None else evidence:
+            checked["evidence"] = found.evidence
         if criteria:
-            more["criteria"] = found.criteria()
-    notes = [f"{predict}: {x}" for x in more["predictions"].attrs["notes"]] if new else []
-    if as_json:
-        _print_fit(found, more, notes)
-    else:
-        print(f"{printable(formula)}\n\n{found}")
-        for name, result in more.items():
-            print(f"\n{_predictions(found, result) if name == 'predictions' else result}")
-        for note in notes:
-            output.say(note)
+            checked["criteria"] = found.criteria()
+        if influence:
+            checked["influence"] = found.influence()
+    (_print_json_of_fit if as_json else _print_fit)(found, tables, checked)
     if plot:
         with files.drawing(plot, (11, 4.5)) as figure:
             left, right = figure.subplots(1, 2)
             found.plot(left)
-            found.plot_check(right)
+            if by and "event" in found.family.roles:
+                found.plot_survival(right, by=by)
+            else:
+                found.plot_check(right)
 
 
 @app.command()
@@ -152,35 +174,53 @@ def _priors(texts: list[str] | None, g: float | None, prior_scale: float) -> dic
     return {"prior": prior, "g": g, "prior_scale": prior_scale}
 
 
-def _predictions(found: "RegressionFit", table: Any) -> str:
-    heading = f"The {found.family.expectation} of {printable(found.reader.matrix.response)}:"
-    return f"{heading}\n{table.to_string(index=False, float_format='{:.6g}'.format)}"
+def _flat(table: Any) -> Any:
+    """With its index as the first columns, under names that no other column has."""
+    taken = [name or "name" for name in table.index.names]
+    return table.reset_index(
+        names=[x + "_" * (x in table or taken[:i].count(x)) for i, x in enumerate(taken)]
+    )
 
 
-def _evidence(found: "Evidence") -> dict[str, Any]:
-    return with_nulls({"log_z": found.log_z, "se": found.se})
+def _notes(tables: dict[str, Any]) -> list[str]:
+    return [
+        f"In the {name}: {x}" for name, each in tables.items() for x in each.attrs.get("notes", ())
+    ]
 
 
-def _print_fit(found: "RegressionFit", more: dict[str, Any], notes: list[str]) -> None:
+def _print_fit(found: "RegressionFit", tables: dict[str, Any], checked: dict[str, Any]) -> None:
+    print(f"{printable(found.formula)}\n\n{found}")
+    for result in checked.values():
+        print(f"\n{result}")
+    of = f", for the {found.family.expectation} of {found.reader.matrix.response}"
+    for name, table in tables.items():
+        shown = _flat(table).map(lambda x: f"{x:.6g}" if isinstance(x, float) else printable(x))
+        heading = printable(f"The {name}{of * (name in ('predictions', 'population'))}:")
+        print(f"\n{heading}\n{shown.rename(columns=printable).to_string(index=False)}")
+    for note in _notes(tables):
+        output.say(printable(note))
+
+
+def _print_json_of_fit(
+    found: "RegressionFit", tables: dict[str, Any], checked: dict[str, Any]
+) -> None:
     document = {
         "formula": found.formula,
         "family": found.family.name,
         "event": found.reader.matrix.event,
         "rows": len(found.reader.frame.labels),
-        "coefficients": output.records(found.summary().reset_index(names="name")),
         "priors": found.priors,
     }
-    checked = [found]
-    for name, result in more.items():
-        if name == "predictions":
-            document[name] = output.records(result)
-        elif name == "evidence":
-            document |= _evidence(result)
-        else:
-            document[name] = output.records(result.summary().reset_index(names="name"))
-        checked += [result] * (name != "predictions")
-    problems = [text for each in checked for text in each.warnings]
-    _print_json(document, all(each.reliable for each in checked), problems, [*found.notes, *notes])
+    if evidence := checked.get("evidence"):
+        document |= with_nulls({"log_z": evidence.log_z, "se": evidence.se})
+    summaries = {name: x.summary() for name, x in checked.items() if name != "evidence"}
+    for name, table in ({"coefficients": found.summary()} | tables | summaries).items():
+        document[name] = output.records(_flat(table))
+    results = [found, *checked.values()]
+    problems = [text for each in results for text in each.warnings]
+    _print_json(
+        document, all(x.reliable for x in results), problems, [*found.notes, *_notes(tables)]
+    )
 
 
 def _print_json(document: dict[str, Any], reliable: bool, problems: Any, notes: Any) -> None:

@@ -147,14 +147,14 @@ def criteria(
         raise InputError("plug_in goes with a log-likelihood array. A model gives its own.")
     program = pointwise.trace(model, names)
     model = starts.check_start(model)
-    values, status = _posterior(arrays.seed_key(seed), model, draws)
+    values, status = posterior_of(arrays.seed_key(seed), model, draws)
     table = pointwise.of_model(program, values)
     count = model.dimension if num_parameters is None else num_parameters
     # The model's record covers all of its observed sites, and no factor.
     return _finish(table, count, status, None if names else model.observed())
 
 
-def _posterior(key: jax.Array, model: Model, draws: Any) -> tuple[Params, Status]:
+def posterior_of(key: jax.Array, model: Model, draws: Any) -> tuple[Params, Status]:
     """Constrained draws, given or new, and what is known to be wrong with them."""
     if draws is None:
         fit = sampling.posterior_draws(key, model)

@@ -95,7 +95,7 @@ def of_model(traced: Traced, draws: Params) -> Table:
 def summarise(table: Table) -> tuple[Pointwise, Influence]:
     """Each counted observation's figures, and the draws' influence on their totals."""
     parts, total = [], None
-    for terms, counted in _chunks(table):
+    for terms, counted in chunks(table):
         pointwise, influence = jax.device_get(predictive.by_observation(terms, counted))
         parts.append([values[counted] for values in pointwise])
         total = influence if total is None else Influence(*map(np.add, total, influence))
@@ -103,7 +103,7 @@ def summarise(table: Table) -> tuple[Pointwise, Influence]:
     return Pointwise(*map(np.concatenate, zip(*parts, strict=True))), total
 
 
-def _chunks(table: Table) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def chunks(table: Table) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Terms of one shape, ``(observation, chain, draw)``, and whether each is new and counts."""
     limits = (max(1, most // table.num_draws) for most in (_BLOCK_ELEMENTS, _CHUNK_ELEMENTS))
     most_in_block, most_in_chunk = limits

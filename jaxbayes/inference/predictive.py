@@ -170,13 +170,13 @@ def sampling_se(terms: Any) -> Any:
 
 
 def _one_observation(terms: Array) -> tuple[Pointwise, Influence]:
-    likelihood, log_density = _relative(terms)
-    ratios, log_mean_ratio = _relative(-terms)
+    likelihood, log_density = relative(terms)
+    ratios, log_mean_ratio = relative(-terms)
     r_eff = _effective_size(likelihood) / terms.size
     log_smoothed, k = pareto.smooth(-terms.ravel(), r_eff)
     log_smoothed = log_smoothed.reshape(terms.shape)
-    weights, log_mean_weight = _relative(log_smoothed)
-    weighted, log_mean_weighted = _relative(log_smoothed + terms)
+    weights, log_mean_weight = relative(log_smoothed)
+    weighted, log_mean_weighted = relative(log_smoothed + terms)
     squares = (terms - terms.mean()) ** 2
     p_waic = squares.sum() / (terms.size - 1)
     elpd_loo = log_mean_weighted - log_mean_weight
@@ -186,7 +186,7 @@ def _one_observation(terms: Array) -> tuple[Pointwise, Influence]:
     )
 
 
-def _relative(log_terms: Array) -> tuple[Array, Array]:
+def relative(log_terms: Array) -> tuple[Array, Array]:
     """The terms over their mean, and the log of that mean. A NaN spreads to both."""
     terms = jnp.exp(log_terms - log_terms.max())
     return terms / terms.mean(), log_terms.max() + jnp.log(terms.mean())

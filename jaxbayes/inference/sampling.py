@@ -29,7 +29,7 @@ from jaxbayes.inference.samplers import TARGET_ACCEPT, Job, Method, PureFit, pla
 from jaxbayes.inference.status import Status
 
 _CAUTIOUS_TARGET_ACCEPT = 0.99
-_FIXED_LENGTH = ("hmc", "independent", "gibbs")
+_FIXED_LENGTH = ("hmc", "independent", "adaptive", "gibbs")
 # For an estimator: half of these fit its proposal, and half feed it.
 _DRAWS_PER_CHAIN = 2500
 
@@ -59,7 +59,8 @@ def sample(
     num_chains, num_draws
         ``num_draws`` counts those kept from each chain.
     num_warmup
-        By default 100 steps for HMC, 25 for ``independent``, 500 for Gibbs and 1,000 otherwise.
+        By default 100 steps for HMC, 25 for ``independent`` and ``adaptive``,
+        500 for Gibbs and 1,000 otherwise.
     target_accept
         The acceptance rate that HMC and NUTS tune their step size to.
     """

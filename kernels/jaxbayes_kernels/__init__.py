@@ -4,6 +4,6 @@ Every function is pure, works under ``jit``, ``vmap`` and ``grad``, and returns 
 type of its input. Importing this package changes no JAX setting.
 """
 
-from jaxbayes_kernels import batching, glm, linear, priors, quasirandom, random, special
+from jaxbayes_kernels import batching, glm, linear, links, priors, quasirandom, random, special
 
-__all__ = ["batching", "glm", "linear", "priors", "quasirandom", "random", "special"]
+__all__ = ["batching", "glm", "linear", "links", "priors", "quasirandom", "random", "special"]

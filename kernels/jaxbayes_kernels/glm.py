@@ -12,6 +12,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 from jax.custom_derivatives import SymbolicZero
 from jax.typing import ArrayLike
@@ -244,7 +245,8 @@ def _row_sum_jvp(term_fn: Any, primals: Any, tangents: Any) -> tuple[Array, Arra
     def plain(point: Any, columns: Array, response: Any) -> Array:
         return term_fn(_dot(point[0], columns), response, point[1]).sum()
 
-    def dense(primal: Array, tangent: Any) -> Array:
-        return jnp.zeros_like(primal) if isinstance(tangent, SymbolicZero) else tangent
+    def dense(tangent: Any) -> Any:
+        is_zero = isinstance(tangent, SymbolicZero)
+        return np.zeros(tangent.shape, tangent.dtype) if is_zero else tangent
 
-    return jax.jvp(plain, primals, jax.tree.map(dense, primals, tangents))
+    return jax.jvp(plain, primals, jax.tree.map(dense, tangents))

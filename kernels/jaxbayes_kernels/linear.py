@@ -14,7 +14,7 @@ from jax.scipy.linalg import solve_triangular
 __all__ = ["cholesky", "diagonal", "invert_lower", "multiply", "total"]
 
 UNROLLED = 3
-_UNROLLED_TERMS = 16
+UNROLLED_TERMS = 16
 
 
 def diagonal(matrices: Array) -> Array:
@@ -25,7 +25,7 @@ def diagonal(matrices: Array) -> Array:
 
 def total(array: Array, axis: int) -> Array:
     """The sum along a short axis."""
-    if array.shape[axis] > _UNROLLED_TERMS:
+    if array.shape[axis] > UNROLLED_TERMS:
         return array.sum(axis)
     return functools.reduce(operator.add, jnp.unstack(array, axis=axis))
 

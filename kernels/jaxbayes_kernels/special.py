@@ -101,11 +101,13 @@ def _sigmoid_jvp(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, 
 
 
 def softmax_with_log_total(x: ArrayLike) -> tuple[Array, Array]:
-    """The softmax and the log-sum-exp over a short first axis. Some terms may be ``-inf``."""
+    """The softmax and the log-sum-exp over the first axis. Some terms may be ``-inf``."""
     (x,) = as_floats(x)
     # Without the barriers, XLA computes each exponential again for each of its readers.
     stored = jax.lax.optimization_barrier
-    largest = stored(jax.lax.stop_gradient(functools.reduce(jnp.maximum, jnp.unstack(x))))
+    is_short = len(x) <= linear.UNROLLED_TERMS
+    largest = functools.reduce(jnp.maximum, jnp.unstack(x)) if is_short else x.max(axis=0)
+    largest = stored(jax.lax.stop_gradient(largest))
     terms = stored(exp_nonpositive(x - largest[None]))
     total = stored(linear.total(terms, axis=0))
     return terms * stored(1 / total)[None], largest + log_positive(total)

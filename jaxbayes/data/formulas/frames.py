@@ -42,6 +42,8 @@ class Frame:
     outcome
         ``y``, and any of ``trials``, ``event``, ``start``, ``strata`` and ``weights``. New rows
         have these only if they were asked for.
+    source, positions
+        The whole table, and where these rows are in it.
     """
 
     x: np.ndarray
@@ -50,14 +52,32 @@ class Frame:
     labels: np.ndarray
     outcome: dict[str, np.ndarray]
     notes: tuple[str, ...]
+    source: Variables
+    positions: np.ndarray
+
+    def numbers(self, name: str) -> np.ndarray:
+        """Any column of the table, at these rows."""
+        return self.source.numbers(self._complete(name, False))[self.positions]
+
+    def levels(self, names: Sequence[str]) -> tuple[tuple[str, ...], np.ndarray]:
+        """The combinations that these columns have in these rows, and each row's among them."""
+        grouping = tuple(self._complete(name, True) for name in names)
+        return _combinations(self.source, self.positions, grouping)
+
+    def _complete(self, name: str, as_categories: bool) -> str:
+        name = self.source.resolve(name)
+        if (gaps := self.source.missing(name, as_categories)[self.positions]).any():
+            raise TableError(f"{quote(name)} is missing in {name_rows(self.labels[gaps])}.")
+        return name
 
     def take(self, rows: Any) -> "Frame":
         """Some of the rows."""
         groups = tuple(g._replace(codes=g.codes[rows], x=g.x[rows]) for g in self.groups)
         outcome = {role: values[rows] for role, values in self.outcome.items()}
-        return Frame(
-            self.x[rows], self.offset[rows], groups, self.labels[rows], outcome, self.notes
-        )
+        arrays = {
+            name: getattr(self, name)[rows] for name in ("x", "offset", "labels", "positions")
+        }
+        return replace(self, groups=groups, outcome=outcome, **arrays)
 
 
 class Original(NamedTuple):
@@ -92,11 +112,11 @@ class Reader:
         """Whether the response is written with ``Surv``."""
         return self._roles.call == "Surv"
 
-    def read(self, data: Any, *, outcome: bool = False) -> Frame:
-        """New rows, with the first rows' coding. Incomplete ones are left out with a note."""
+    def read(self, data: Any, *, outcome: bool = False, drop: bool = True) -> Frame:
+        """New rows, with the first rows' coding. Incomplete ones are dropped, or else refused."""
         variables, uses = Variables(data), self._uses(outcome)
         variables.adopt({name: None for name, _ in uses})
-        kept, notes = complete_rows(variables, uses)
+        kept, notes = complete_rows(variables, uses, drop=drop)
         evaluator = Evaluator(variables, kept, self._plan.encoding.state)
         y = self._plan.encoding.responses(evaluator) if outcome else None
         frame = self._frame(variables, kept, self._plan.encoding.matrix(evaluator)[0], y)
@@ -142,7 +162,8 @@ class Reader:
         outcome = {} if y is None else {"y": y} | self._outcome(variables, evaluator, y, notes)
         if outcome and self._roles.strata:
             outcome["strata"] = _combinations(variables, kept, self._roles.strata)[1]
-        return Frame(x, offset, tuple(groups), evaluator.labels, outcome, tuple(notes))
+        where = variables, np.flatnonzero(kept)
+        return Frame(x, offset, tuple(groups), evaluator.labels, outcome, tuple(notes), *where)
 
     def _outcome(
         self, variables: Variables, evaluator: Evaluator, y: np.ndarray, notes: list[str]
@@ -189,7 +210,7 @@ def _combinations(
 ) -> tuple[tuple[str, ...], np.ndarray]:
     """The combinations of levels that occur, and each row's place among them."""
     columns = [variables.categories(name) for name in grouping]
-    codes = np.zeros(kept.sum(), int)
+    codes = np.zeros(len(variables.labels), int)[kept]
     for column in columns:
         joined = codes * len(column.levels) + column.codes[kept]
         _, first, codes = np.unique(joined, return_index=True, return_inverse=True)

@@ -17,11 +17,12 @@ from jaxbayes.inference.laplace import Laplace
 from jaxbayes.inference.means import mean_of, relative_terms
 from jaxbayes.inference.model import Model
 from jaxbayes.inference.prior import check_prior
-from jaxbayes.inference.proposals import student
+from jaxbayes.inference.proposals import adapted, student
 from jaxbayes.inference.status import Status, first_failure, inherit
 from jaxbayes_kernels import priors, quasirandom, special
 
 _QMC_DRAWS = 8192
+_ADAPTED_DRAWS = 8192
 # Fewer and longer scrambles are more precise, but too skewed for their spread to show it.
 _NUM_SCRAMBLES = 64
 # The default has a better estimator to fall back on, so it asks for a finite variance.
@@ -88,6 +89,37 @@ def quasi_random(
     )
 
 
+def from_mixture(
+    key: Array,
+    density: Program,
+    fit: Laplace,
+    mixture: adapted.Adapted,
+    num_draws: int = _ADAPTED_DRAWS,
+) -> Estimate:
+    """Importance sampling from a mixture that other draws have adapted to the posterior."""
+    return _from_weights(adapted.weigh(key, density, fit, mixture, num_draws), fit)
+
+
+@jax.jit
+def _from_weights(drawn: adapted.Weighed, fit: Laplace) -> Estimate:
+    mean = mean_of(drawn.log_weights)
+    mean = mean._replace(relative_variance=mean.relative_variance + fit.rival_mass**2)
+    estimate = estimate_from(fit.log_peak + fit.gaussian.log_determinant + mean.log_value, mean)
+    estimate = estimate._replace(bias=jnp.minimum(estimate.bias + fit.rival_mass, estimate.se))
+    far = student.far_points(len(fit.origin), fit.origin.dtype)
+    light_tails = student.covers(far, drawn.log_far, mean.log_value)
+    return estimate.requiring(
+        inherit(fit.status), inherit(mean.status), (light_tails, Status.HEAVY_WEIGHTS)
+    )
+
+
+def _run_adaptive(key: Array, model: Model, options: Options, _: None) -> Estimate:
+    (first, second), density = jax.random.split(key), model.posterior.density
+    fit = laplace.laplace(model)
+    mixture = adapted.adapt(first, density, fit)
+    return from_mixture(second, density, fit, mixture, options.num_draws or _ADAPTED_DRAWS)
+
+
 def _run_qmc(key: Array, model: Model, options: Options, _: None) -> Estimate:
     fit = laplace.laplace(model)
     return quasi_random(key, model.posterior.density, fit, options.num_draws or _QMC_DRAWS)
@@ -124,6 +156,7 @@ def _run_importance(key: Array, model: Model, options: Options, _: None) -> Esti
 ESTIMATORS = {
     "laplace": Estimator(_run_laplace),
     "qmc": Estimator(_run_qmc, ("num_draws",)),
+    "adaptive": Estimator(_run_adaptive, ("num_draws",)),
     "prior": Estimator(_run_prior, ("num_draws",), lambda model, _: check_prior(model)),
     "importance": Estimator(_run_importance, ("num_draws", "proposal")),
 }

@@ -15,6 +15,7 @@ from jaxbayes.inference import laplace
 from jaxbayes.inference.derivatives import derivative_problem
 from jaxbayes.inference.diagnostics import MAX_RHAT, diagnose
 from jaxbayes.inference.model import Model, Posterior, check_model
+from jaxbayes.inference.proposals import adapted
 from jaxbayes.inference.samplers import gibbs, hmc, independent, numpyro_kernel, nuts
 from jaxbayes.inference.samplers.base import Chains, Settings, choose_frame
 from jaxbayes.inference.sources import Params
@@ -25,7 +26,7 @@ __all__ = ["Job", "Method", "PureFit", "plan", "sample"]
 Method = str | Callable[..., Any] | tuple[Any, ...]
 
 TARGET_ACCEPT = 0.85
-_WARMUP = {"hmc": 100, "independent": 25, "nuts": 1000, "gibbs": 500}
+_WARMUP = {"hmc": 100, "independent": 25, "adaptive": 25, "nuts": 1000, "gibbs": 500}
 _MAX_STORED_VALUES = 2**31
 
 
@@ -64,6 +65,8 @@ class Job:
     settings: Settings = field(metadata={"static": True})
     fit: laplace.Laplace | None = None
     """The Laplace fit, if the caller has made it already."""
+    mixture: adapted.Adapted | None = None
+    """Likewise the proposal of the ``adaptive`` sampler."""
 
     def with_data(self, data: Any) -> "Job":
         """The same job on other data of the same shapes and types."""
@@ -74,13 +77,22 @@ class Job:
         """Sample, and diagnose the draws."""
         density, start = self.posterior.density, self.posterior.start
         # Fitted apart from the sampler, so that all samplers and estimators share its compilation.
-        fit, needed = self.fit, self.settings.method in ("hmc", "independent")
+        fit, needed = self.fit, self.settings.method in ("hmc", "independent", "adaptive")
         if fit is None and (needed or laplace.applies(self.posterior)):
             fit = laplace.fit(density, start, thorough=False)
-        return replace(self, fit=None)._run(key, fit)
+        drawn, settings = None, self.settings
+        if settings.method == "adaptive":
+            assert fit is not None
+            key, first, second = jax.random.split(key, 3)
+            mixture = self.mixture or adapted.adapt(first, density, fit)
+            count = settings.num_chains * (settings.num_warmup + settings.num_draws)
+            drawn = adapted.weigh(second, density, fit, mixture, count)
+        return replace(self, fit=None, mixture=None)._run(key, fit, drawn)
 
     @jax.jit
-    def _run(self, key: Array, fit: laplace.Laplace | None) -> PureFit:
+    def _run(
+        self, key: Array, fit: laplace.Laplace | None, drawn: adapted.Weighed | None
+    ) -> PureFit:
         density, settings = self.posterior.density.bind(), self.settings
         if settings.method == "hmc":
             assert fit is not None
@@ -91,6 +103,10 @@ class Job:
             return _diagnosed(
                 independent.run(key, density, fit, settings), self.posterior.constrain
             )
+        if drawn is not None:
+            assert fit is not None
+            chains = independent.run_adapted(key, drawn, fit, settings)
+            return _diagnosed(chains, self.posterior.constrain)
         frame_key, key = jax.random.split(key)
         frame = choose_frame(frame_key, density, self.posterior.start, fit, settings.num_chains)
         if self.sweep is not None:

@@ -12,68 +12,117 @@ from jax import Array
 
 from jaxbayes.core.errors import ReliabilityWarning
 from jaxbayes.inference import arrays, laplace, prior, sampling, starts
+from jaxbayes.inference.automatic import findings
 from jaxbayes.inference.estimators import importance
 from jaxbayes.inference.evidence import Evidence, evidence
 from jaxbayes.inference.fit import Fit
 from jaxbayes.inference.model import Model
+from jaxbayes.inference.proposals import adapted
 from jaxbayes.inference.status import Status
-from jaxbayes.methods.regression.parts.linear import Linear
-from jaxbayes.methods.regression.parts.scalars import Curve, Scalars
+from jaxbayes.methods.regression.parts.scalars import Curve
 from jaxbayes.methods.regression.posing import Regression
 
-METHODS = ("independent", "auto")
 # With more rows the posterior is so near the normal that fewer points and starts will do.
 _MANY_ROWS = 5000
 _FEWER_POINTS = 512
-# The default evidence keeps a quasi-random run with this error as it is.
-_ENOUGH = 0.001
+# Runs with larger errors than these have a poor proposal, and are not trusted.
+_MOST_QMC_SE, _MOST_ADAPTED_SE = 0.001, 0.012
+_MOST_RUNS = 64
 _STARTS_FROM_PRIOR = 24
 
 
 class Analysis:
-    """The work on one regression, each piece of it done when it is first wanted."""
+    """The work on one model, each piece of it done when it is first wanted.
 
-    def __init__(self, regression: Regression, seed: int) -> None:
-        self._regression, self._seed = regression, seed
-        self._keys = jax.random.split(arrays.seed_key(seed), 3)
-        self._kinds = {type(part) for part in regression.density.parts}
-        self._is_large = len(regression.model.data["y"]) > _MANY_ROWS
+    Parameters
+    ----------
+    concave
+        Whether the posterior has one mode, and is usually near a normal.
+    searches
+        Otherwise how many searches for a mode will do, if not a thorough survey.
+    scattered
+        Whether its modes must be sought from draws of the prior.
+    """
 
-    @cached_property
-    def _model(self) -> Model:
-        model = starts.check_start(self._regression.model, "The likelihood")
-        return started_from_prior(self._keys[0], model) if Curve in self._kinds else model
+    def __init__(
+        self,
+        model: Model,
+        seed: int,
+        *,
+        rows: int = 0,
+        concave: bool = False,
+        searches: int | None = None,
+        scattered: bool = False,
+    ) -> None:
+        self.model, self._seed = starts.check_start(model, "The likelihood"), seed
+        self._keys = jax.random.split(arrays.seed_key(seed), 5)
+        self._is_large, self._concave, self._survey = rows > _MANY_ROWS, concave, None
+        self._searches = 1 if concave else 2 if self._is_large else searches
+        if scattered:
+            self._survey = _survey_from_prior(self._keys[0], self.model)
+            self.model = _started(self.model, self._survey)
+
+    @classmethod
+    def of(cls, regression: Regression, seed: int) -> "Analysis":
+        """For a regression."""
+        density, rows = regression.density, len(regression.model.data["y"])
+        scattered = any(isinstance(part, Curve) for part in density.parts)
+        concave = density.family.concave and not scattered and not regression.has_groups
+        rows = 0 if regression.has_groups else rows
+        searches = 1 if density.family.concave else density.family.searches
+        shape = {"rows": rows, "concave": concave, "searches": searches, "scattered": scattered}
+        return cls(regression.model, seed, **shape)
 
     @cached_property
     def _laplace(self) -> laplace.Laplace | None:
-        """None where the posterior is seldom near a normal, or has turned out not to be."""
-        posterior = self._model.posterior
-        if not self._kinds <= {Scalars, Linear} or not laplace.applies(posterior):
+        posterior = self.model.posterior
+        if not laplace.applies(posterior):
             return None
-        most = 1 if self._regression.density.family.concave else None
-        found = laplace.survey(
-            posterior.density, posterior.start, thorough=not self._is_large, most=most
+        thorough = not self._is_large and self.model.dimension <= adapted.MAX_DIMENSION
+        most = self._searches if thorough else min(self._searches or 3, 3)
+        return laplace.summarise(
+            self._survey
+            or laplace.survey(posterior.density, posterior.start, thorough=thorough, most=most)
         )
-        fit = laplace.summarise(found)
-        return fit if fit.status == Status.OK else None
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        """The samplers to try, quickest first."""
+        has_mode = self._laplace is not None and self._laplace.status == Status.OK
+        near_normal = has_mode and (self._concave or self._is_large)
+        few = has_mode and self.model.dimension <= adapted.MAX_DIMENSION
+        return ("independent",) * bool(near_normal) + ("adaptive",) * bool(few) + ("auto",)
+
+    @cached_property
+    def _mixture(self) -> adapted.Adapted:
+        return adapted.adapt(self._keys[3], self.model.posterior.density, self._laplace)
 
     def evidence(self, target_se: float | None = None) -> Evidence:
         """As `jaxbayes.evidence` gives it, but with no warning."""
-        if self._laplace is not None:
+        given = self.model.posterior.density, self._laplace
+        if "independent" in self.methods:
             points = (_FEWER_POINTS,) * self._is_large
-            arguments = self._keys[1], self._model.posterior.density, self._laplace, *points
-            found = jax.device_get(importance.quasi_random(*arguments))
-            if found.reliable and found.se <= min(target_se or _ENOUGH, _ENOUGH):
-                return Evidence.of(found, "qmc", (), self._model.observed())
+            found = jax.device_get(importance.quasi_random(self._keys[1], *given, *points))
+            if found.reliable and found.se <= min(target_se or np.inf, _MOST_QMC_SE):
+                return Evidence.of(found, "qmc", (), self.model.observed())
+        if "adaptive" in self.methods:
+            keys, mixture = findings.key_series(self._keys[4]), self._mixture
+            runs = (jax.device_get(importance.from_mixture(key, *given, mixture)) for key in keys)
+            finding = findings.Finding.first_of(runs, "adaptive")
+            most = min(_MOST_ADAPTED_SE, (target_se or np.inf) * _MOST_RUNS**0.5)
+            if finding.estimate.se <= most:
+                finding = findings.refine(finding, target_se or np.inf, _MOST_RUNS)
+                if finding.status is Status.OK:
+                    return Evidence.of(*finding[:3], self.model.observed())
         with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
-            return evidence(self._model, seed=self._seed, target_se=target_se)
+            return evidence(self.model, seed=self._seed, target_se=target_se)
 
     def sample(self, num_draws: int) -> Fit:
-        """Independent proposals if they pass their checks, and else the default sampler."""
-        methods = METHODS if self._laplace else "auto"
-        jobs = sampling.ladder(self._model, methods, num_draws=num_draws)
-        jobs = [replace(job, fit=self._laplace) for job in jobs]
-        return sampling.sample_one(self._keys[2], self._model, jobs)
+        """By the first of `methods` that passes its checks."""
+        jobs = sampling.ladder(self.model, self.methods, num_draws=num_draws)
+        mixture = self._mixture if self.methods[0] == "adaptive" else None
+        jobs = [replace(job, fit=self._laplace, mixture=mixture) for job in jobs]
+        return sampling.sample_one(self._keys[2], self.model, jobs)
 
 
 def started_from_prior(key: Array, model: Model) -> Model:
@@ -81,12 +130,20 @@ def started_from_prior(key: Array, model: Model) -> Model:
 
     This works under ``jit`` and ``vmap``.
     """
+    return _started(model, _survey_from_prior(key, model))
+
+
+def _survey_from_prior(key: Array, model: Model) -> laplace.Survey:
     density = model.posterior.density
     points = prior.draws(key, prior.starting_points(model))
     values = jnp.nan_to_num(starts.evaluate(density, points[None])[0], nan=-jnp.inf)
     points = points[jnp.argsort(-values)[:_STARTS_FROM_PRIOR]]
     ends = laplace.climb(density, points, np.zeros(len(points), bool), len(points))
-    best = jnp.where(ends.converged.any(), ends.position[jnp.argmax(ends.log_mass)], points[0])
-    moved = copy.copy(model)
+    return laplace.Survey(ends, points[0], jnp.asarray(True))
+
+
+def _started(model: Model, survey: laplace.Survey) -> Model:
+    ends, moved = survey.ends, copy.copy(model)
+    best = jnp.where(ends.converged.any(), ends.position[jnp.argmax(ends.log_mass)], survey.origin)
     moved.posterior = model.posterior._replace(start=best)
     return moved

@@ -135,7 +135,7 @@ def compare(
 
     def weighed(reads: Mapping[str, reading.Read]) -> comparison.Comparison:
         found: dict[str, Evidence] = {
-            name: Analysis(read.regression, next(seeds)).evidence(target_se)
+            name: Analysis.of(read.regression, next(seeds)).evidence(target_se)
             for name, read in reads.items()
         }
         with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):

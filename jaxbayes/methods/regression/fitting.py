@@ -1,19 +1,14 @@
 """`fit` and `model`: one regression, from a formula and a table."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from jaxbayes.core.errors import (
     InputError,
-    ReliabilityWarning,
-    check_count,
-    check_level,
-    check_seed,
 )
 from jaxbayes.core.program import check_untraced
 from jaxbayes.methods.regression import reading
-from jaxbayes.methods.regression.analysis import Analysis
+from jaxbayes.methods.regression.estimates import check_effort
 from jaxbayes.methods.regression.families.base import Family
 from jaxbayes.methods.regression.posing import Priors, Regression
 from jaxbayes.methods.regression.result import RegressionFit
@@ -66,14 +61,9 @@ def fit(
     >>> round(float(found.draws["glu"].mean()), 2)
     0.04
     """
-    check_level(level)
-    check_seed(seed)
-    check_count("num_draws", num_draws, least=100, most=10**6)
+    check_effort(level, num_draws, seed)
     read = _read(formula, data, family, Priors(prior, g, prior_scale), weights, mean)
-    found = RegressionFit(read, Analysis(read.regression, seed), num_draws, level, seed)
-    for text in found.warnings:
-        warnings.warn(f"Unreliable draws. {text}", ReliabilityWarning, stacklevel=2)
-    return found
+    return RegressionFit(read, num_draws, level, seed).warned()
 
 
 def model(

@@ -4,6 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -16,14 +17,11 @@ from jaxbayes.core.errors import InputError, check_choice, check_number
 from jaxbayes.core.program import is_traced
 from jaxbayes.inference.model import Model
 from jaxbayes.inference.sources import Params, Prior
-from jaxbayes.methods.regression import distributions
+from jaxbayes.methods.regression import distributions, pilot
+from jaxbayes.methods.regression.density import Data, Density, rows_of
 from jaxbayes.methods.regression.families.base import Family, Rows, Scale
 from jaxbayes.methods.regression.parts import linear, scalars, varying
-from jaxbayes.methods.regression.parts.base import Built, Part
-from jaxbayes_kernels import glm
-
-Data = dict[str, Any]
-ROLES = ("y", "weights", "trials", "event", "start", "strata")
+from jaxbayes.methods.regression.parts.base import Built
 
 # Tracing a model takes longer than fitting this many rows, so a few such models are kept.
 _FEW_ROWS = 20_000
@@ -40,63 +38,6 @@ class Priors(NamedTuple):
     prior_scale: float = 1.0
     shared: bool = False
     """Whether ``prior`` is for several models, and so may name what this one lacks."""
-
-
-@dataclass(frozen=True)
-class Density:
-    """A regression's functions. ``data["parts"]`` has each part's own, the family's being first."""
-
-    family: Family
-    parts: tuple[Part, ...]
-
-    def values(self, params: Params) -> Params:
-        """The family's parameters."""
-        assert isinstance(self.parts[0], scalars.Scalars)
-        return self.parts[0].values(params)
-
-    def predictor(self, params: Params, data: Data) -> Array:
-        """Each row's ``eta``."""
-        pairs = zip(self.parts, data["parts"], strict=True)
-        return sum((part.predictor(params, own) for part, own in pairs), data["offset"])
-
-    def log_prior(self, params: Params, data: Data) -> Array:
-        pairs = zip(self.parts, data["parts"], strict=True)
-        return sum((part.log_prior(params, own) for part, own in pairs), jnp.zeros(()))
-
-    def sample_prior(self, key: Array, data: Data) -> Params:
-        params: Params = {}
-        for i, (part, own) in enumerate(zip(self.parts, data["parts"], strict=True)):
-            params |= part.sample_prior(jax.random.fold_in(key, i), params, own)
-        return params
-
-    def pointwise(self, params: Params, data: Data) -> Array:
-        eta, values = self.predictor(params, data), self.family.prepared(self.values(params))
-        terms = self.family.log_terms(eta, self.family.summarised(rows_of(data)), values)
-        return (terms + data.get("log_slopes", 0)) * data.get("weights", 1)
-
-    def log_joint(self, params: Params, data: Data) -> Array:
-        if self.family.coupled or [type(part) for part in self.parts[1:]] != [linear.Linear]:
-            terms = self.pointwise(params, data)
-            return terms @ jnp.ones(len(terms)) + self.log_prior(params, data)
-        own, values = data["parts"][1], self.family.prepared(self.values(params))
-        rows = (
-            own["base"] + data["offset"],
-            data.get("weights"),
-            self.family.summarised(rows_of(data)),
-        )
-        total = glm.sum_over_rows(self._terms, params["effects"], own["z"], rows, values)
-        slopes = jnp.sum(data.get("log_slopes", 0) * data.get("weights", 1))
-        return total + slopes + self.log_prior(params, data)
-
-    def _terms(self, eta: Array, rows: Any, values: Params) -> Array:
-        base, weights, summary = rows
-        terms = self.family.log_terms(eta + base, summary, values)
-        return terms if weights is None else terms * weights
-
-    def simulate(self, key: Array, params: Params, data: Data) -> Rows:
-        """New responses, as `jaxbayes.sbc` takes them."""
-        eta = self.predictor(params, data)
-        return self.family.replicate(key, eta, rows_of(data), self.values(params))
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,9 +57,22 @@ class Regression:
     names: tuple[str, ...]
     priors: tuple[str, ...]
 
+    @property
+    def has_groups(self) -> bool:
+        """Whether any effect varies by group."""
+        return isinstance(self.density.parts[-1], varying.Varying)
+
+    def resolved(self, draws: dict[str, Any]) -> dict[str, Any]:
+        """Draws of ``model``, of shape ``(chain, draw, ...)``, as the parts read them."""
+        if not self.has_groups:
+            return draws
+        flat = {name: values.reshape(-1, *values.shape[2:]) for name, values in draws.items()}
+        found = jax.device_get(_resolved(self.density, flat, self.model.data))
+        return {name: found[name].reshape(values.shape) for name, values in draws.items()}
+
     def report(self, draws: dict[str, Any]) -> dict[str, Any]:
         """Draws of ``model`` as the coefficients, by column, and then the other parameters."""
-        owns = self.model.data["parts"]
+        owns, draws = self.model.data["parts"], self.resolved(draws)
         owns = owns if namespace(draws) is jnp else jax.device_get(owns)
         first, *rest = (
             x.report(draws, own) for x, own in zip(self.density.parts, owns, strict=True)
@@ -130,9 +84,9 @@ class Regression:
         return self.density.simulate(key, params, data)
 
 
-def rows_of(data: Data) -> Rows:
-    """What a family may read."""
-    return {role: data[role] for role in ROLES if role in data}
+@partial(jax.jit, static_argnums=0)
+def _resolved(density: Density, draws: Params, data: Data) -> Params:
+    return jax.lax.map(lambda params: density.walk(params, data)[0], draws)
 
 
 def pose(
@@ -156,21 +110,25 @@ def pose(
     elif columns.names or columns.intercept:
         built.append(_coefficients(family, columns, rows, scale, priors, given))
     if groups:
-        built += varying.build(groups, family, rows, scale, given, priors.prior_scale)
+        built += varying.build(
+            groups, float(scale.spread) * priors.prior_scale, family.noise, given
+        )
     shown = [*built[1:], built[0]]
     names = tuple(name for each in shown for name in each.names)
     for name in () if priors.shared else given:
         check_choice("parameter in prior", name, ["coefficients", *names])
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
-        raise InputError(f"Two parameters would be named {twice!r}. Rename that column.")
+        raise InputError(
+            f"Two parameters would be named {twice!r}. Remove a term, or rename a column."
+        )
     words = tuple(text for each in shown for text in each.priors)
     density = Density(family, tuple(each.part for each in built))
     start = {name: value for each in built for name, value in each.start.items()}
     if not start:
         raise InputError("The model has no parameter. Give it an intercept or a predictor.")
     model = _model(density, data | {"parts": tuple(each.own for each in built)}, start)
-    return Regression(model, density, names, words)
+    return Regression(pilot.aligned(model, density) if groups else model, density, names, words)
 
 
 def _given(priors: Priors) -> dict[str, Any]:

@@ -11,9 +11,9 @@ from jax import Array
 from jaxbayes.data.formulas import Frame
 from jaxbayes.inference import arrays, quantiles
 from jaxbayes.inference.sources import Params
+from jaxbayes.methods.regression.density import Density
 from jaxbayes.methods.regression.families.base import Family, Rows, Values
 from jaxbayes.methods.regression.families.binary import Binary
-from jaxbayes.methods.regression.posing import Density
 from jaxbayes.methods.tables import as_input_errors
 
 if TYPE_CHECKING:
@@ -42,11 +42,12 @@ def over_rows(
     """
     density, count = fit.regression.density, len(frame.labels)
     owns, key = jax.device_get(fit.model.data["parts"]), arrays.seed_key(fit.seed)
+    is_read = bool(frame.outcome) and not density.family.coupled
     for start in range(0, count, _BLOCK_ROWS):
         block = frame.take(np.minimum(np.arange(start, start + _BLOCK_ROWS), count - 1))
         parts = tuple(x.for_rows(block, own) for x, own in zip(density.parts, owns, strict=True))
-        rows = density.family.completed(block.outcome) if block.outcome else {}
-        given = key, start, draws or fit.sample.draws, parts, block.offset, rows, shared
+        rows = density.family.completed(block.outcome) if is_read else {}
+        given = key, start, draws or fit.resolved, parts, block.offset, rows, shared
         found = jax.device_get(_for_block(density, fn, *given))
         size = min(_BLOCK_ROWS, count - start)
         yield slice(start, start + size), jax.tree.map(lambda x, size=size: x[:size], found)

@@ -31,8 +31,9 @@ def model(
 ) -> Regression:
     """`regression.model` for a matrix of full rank, whose columns are named ``x0``, ``x1``, ...
 
-    ``rows`` may hold ``weights``, and the family's ``trials``, ``event`` or ``start``. Only shapes
-    are checked. Pass the result's ``model`` to `jaxbayes.pure.sample` or `jaxbayes.pure.evidence`.
+    ``rows`` may hold ``weights``, and the family's ``trials``, ``event``, ``start`` or ``strata``,
+    of which the last can't be traced. Only shapes are checked. Pass the result's ``model`` to
+    `jaxbayes.pure.sample` or `jaxbayes.pure.evidence`.
     """
     kind = families.find(family)
     if jnp.ndim(x) != 2 or jnp.shape(y) != jnp.shape(x)[:1]:
@@ -41,6 +42,8 @@ def model(
         check_choice(f"argument for the family {kind.name}", role, ["weights", *kind.roles])
     given = rows | {"y": y, "offset": offset}
     data = {k: jnp.broadcast_to(jnp.asarray(v, float), jnp.shape(y)) for k, v in given.items()}
+    if "strata" in rows:
+        data["strata"], intercept = np.unique(rows["strata"], return_inverse=True)[1], False
     places = np.arange(jnp.shape(x)[1])
     columns = Columns(jnp.asarray(x, float), tuple(f"x{j}" for j in places), intercept, places)
     return pose(kind, columns, kind.completed(data), Priors(prior, g, prior_scale), mean)

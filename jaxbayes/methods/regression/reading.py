@@ -59,11 +59,13 @@ def read(
     """Check the rows against the family, and pose the regression."""
     frame, matrix, notes = reader.frame, reader.matrix, list(reader.frame.notes)
     rows = checked_rows(family, frame.outcome, matrix.response, frame.labels)
-    if matrix.event is not None and not isinstance(family, Binary):
+    notes += family.cautions(rows)
+    is_binary = isinstance(family, Binary) or family.coupled
+    if matrix.event is not None and not is_binary:
         notes.append(
             f"The response has two levels, so logit may suit it better than {family.name}."
         )
-    elif isinstance(family, Binary) and matrix.event is None and "trials" not in rows:
+    elif is_binary and matrix.event is None and "trials" not in rows:
         notes.append(f"The event is {matrix.response} = 1.")
     if (rows.get("weights", np.ones(1)) % 1).any():
         notes.append(
@@ -74,7 +76,7 @@ def read(
         if frame.x.size:
             standard = screening.standardise(frame.x)
             screening.check_offsets(standard, matrix.terms, matrix.members, matrix.parents)
-        columns = _independent(columns, rows, notes)
+        columns = independent(columns, rows, notes)
         _refuse_perfect_fit(family, columns, rows, frame.offset, matrix.response)
     data = rows | {"offset": frame.offset}
     if reader.original and not family.discrete:
@@ -103,7 +105,7 @@ def checked_rows(family: Family, outcome: Rows, response: str, labels: np.ndarra
     return rows
 
 
-def _independent(columns: Columns, rows: Rows, notes: list[str]) -> Columns:
+def independent(columns: Columns, rows: Rows, notes: list[str]) -> Columns:
     """Leave out each column that the earlier ones determine, in the rows that inform the fit."""
     x, intercept = columns.x, columns.intercept and "strata" not in rows
     if "strata" in rows:

@@ -1,19 +1,17 @@
 """A fitted regression."""
 
-import warnings
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from jaxbayes.core.errors import ReliabilityWarning, check_level
-from jaxbayes.core.text import printable
+from jaxbayes.core.errors import check_choice
 from jaxbayes.data.errors import listing, quote
-from jaxbayes.inference import quantiles
-from jaxbayes.inference.evidence import Evidence
-from jaxbayes.inference.tables import Tabular
-from jaxbayes.methods.regression import prediction
+from jaxbayes.methods.regression import populations, prediction, survival
 from jaxbayes.methods.regression.analysis import Analysis
+from jaxbayes.methods.regression.estimates import Estimates, described
+from jaxbayes.methods.regression.parts import varying
 from jaxbayes.methods.regression.parts.linear import Linear
 from jaxbayes.methods.regression.reading import Read
 
@@ -21,59 +19,48 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from jaxbayes.inference.criteria import Criteria
+    from jaxbayes.inference.perturbation.base import Influence
 
-_ROWS_SHOWN = 60
+Columns = str | Sequence[str] | None
+
 # In posterior sds, for each unit of the log of the prior's scale.
 _MOST_PULL = 0.5
 
 
-class RegressionFit(Tabular):
-    """The posterior of a regression, from `fit`.
+class RegressionFit(Estimates):
+    """The posterior of a regression, from `fit`. ``regression`` is its `Regression`."""
 
-    Attributes
-    ----------
-    draws
-        For each coefficient and each other parameter, in the data's units: ``(chain, draw)``.
-    regression, model, sample
-        The `Regression`, its `Model`, and that model's `Fit`, whose parameters are standardised.
-    priors
-        Each prior, in words.
-    reliable, warnings, notes
-        Whether the sampler's checks passed, why not, and what was assumed or left out.
-    """
-
-    def __init__(
-        self, read: Read, analysis: Analysis, num_draws: int, level: float, seed: int
-    ) -> None:
-        self.regression, self.reader, self.level, self.seed = *read[:2], level, seed
-        self.model, self.priors = self.regression.model, self.regression.priors
+    def __init__(self, read: Read, num_draws: int, level: float, seed: int) -> None:
+        self.regression, self.reader, self.seed = *read[:2], seed
+        super().__init__(
+            Analysis.of(self.regression, seed), self.regression.report, num_draws, level
+        )
         self.family, self.formula = self.regression.density.family, self.reader.formula
-        self._analysis, self.sample = analysis, analysis.sample(num_draws)
-        self.draws = self.regression.report(self.sample.draws)
-        self.reliable, self.warnings = self.sample.reliable, self.sample.warnings
-        self.notes = (*read.notes, *self._held_by_prior())
+        self.heading = f"Family {self.family.name}, {len(self.reader.frame.labels):,} rows."
+        self.priors, self.notes = self.regression.priors, (*read.notes, *self._held_by_prior())
 
     @cached_property
-    def evidence(self) -> Evidence:
-        """The log marginal likelihood. For ``log(y)`` and the like, it is that of ``y``."""
-        found = self._analysis.evidence()
-        for text in found.warnings:
-            warnings.warn(f"Unreliable evidence. {text}", ReliabilityWarning, stacklevel=3)
-        return found
+    def resolved(self) -> dict[str, np.ndarray]:
+        """The sample's draws, as the regression's parts read them."""
+        return self.regression.resolved(self.sample.draws)
 
     def criteria(self) -> "Criteria":
-        """LOO, WAIC, DIC and their kin, leaving out a row at a time."""
+        """LOO, WAIC, DIC and their kin, leaving out a row or a matched set at a time."""
         from jaxbayes.inference.criteria import criteria
 
         return criteria(self.model, self.sample, seed=self.seed)
 
-    def summary(self, level: float | None = None) -> "pd.DataFrame":
-        """For each scalar: its mean, sd and equal-tailed limits, with their Monte Carlo errors."""
-        import pandas as pd
+    def influence(self, by: Columns = None) -> "Influence":
+        """`jaxbayes.influence` for each row, or for each level of the columns ``by``."""
+        from jaxbayes.methods.regression import influence
 
-        check_level(level := self.level if level is None else level)
-        scalars = {name: values for name, values in self.draws.items() if values.ndim == 2}
-        return pd.DataFrame(quantiles.describe(np.stack(list(scalars.values())), level), scalars)
+        return influence.of_cases(self, by)
+
+    def local_influence(self, column: str) -> "Influence":
+        """`jaxbayes.local_influence` for moving a predictor or the response, by one sd a row."""
+        from jaxbayes.methods.regression import influence
+
+        return influence.of_column(self, column)
 
     def predict(self, new: Any = None, *, level: float | None = None) -> "pd.DataFrame":
         """For new rows, or the fitted ones: the family's ``expectation``, with limits and errors.
@@ -81,8 +68,46 @@ class RegressionFit(Tabular):
         ``new_lower`` and ``new_upper`` are the limits for a new response, unless it is yes or no.
         Rows that lack a value are left out, and ``attrs["notes"]`` names them.
         """
-        check_level(level := self.level if level is None else level)
-        return prediction.table(self, prediction.frame_of(self, new), level)
+        return prediction.table(self, prediction.frame_of(self, new), self._level(level))
+
+    def effects(self, group: str, *, level: float | None = None) -> "pd.DataFrame":
+        """Each level's departures from the fixed coefficients, indexed by column and level."""
+        import pandas as pd
+
+        terms = self.reader.frame.groups
+        check_choice("group", group, dict.fromkeys(term.name for term in terms))
+        terms = tuple(term for term in terms if term.name == group)
+        draws = np.concatenate([self.draws[varying.label(term)] for term in terms], axis=-1)
+        levels = [column for term in terms for column in term.columns], terms[0].levels
+        index = pd.MultiIndex.from_product(levels, names=["column", group])
+        flat = draws.transpose(3, 2, 0, 1).reshape(len(index), *draws.shape[:2])
+        return described(flat, index, self._level(level))
+
+    def poststratify(
+        self, census: Any, count: str, by: Columns = None, *, level: float | None = None
+    ) -> "pd.DataFrame":
+        """The mean prediction over a population, in all or for each level of the columns ``by``.
+
+        ``census`` has a row for each cell, with the predictors and a column ``count`` of its size.
+        """
+        return populations.poststratified(self, census, count, by, self._level(level))
+
+    def survival(
+        self,
+        times: Any,
+        new: Any = None,
+        *,
+        by: Columns = None,
+        cumulative: bool = False,
+        level: float | None = None,
+    ) -> "pd.DataFrame":
+        """Survival at these times: for each new row, or averaged over the fitted rows.
+
+        ``by`` averages within each level of some columns. With ``cumulative``, it is the cumulative
+        hazard, which for recurrent events is their mean number.
+        """
+        frame = prediction.frame_of(self, new)
+        return survival.table(self, frame, times, by, cumulative, self._level(level))
 
     def plot(self, ax: Any = None) -> Any:
         """The coefficients' intervals, for a change of one sd in each column. Returns the axes."""
@@ -95,6 +120,12 @@ class RegressionFit(Tabular):
         from jaxbayes.methods.regression import plots
 
         return plots.check(self, ax)
+
+    def plot_survival(self, ax: Any = None, *, by: Columns = None, cumulative: bool = False) -> Any:
+        """`survival` with its band, over Kaplan-Meier or Nelson-Aalen steps. Returns the axes."""
+        from jaxbayes.methods.regression import plots
+
+        return plots.lifetimes(self, ax, by, cumulative)
 
     def _held_by_prior(self) -> tuple[str, ...]:
         """A posterior mean's slope in the log of the prior's scale is a covariance over draws."""
@@ -115,22 +146,3 @@ class RegressionFit(Tabular):
         )
         note = f"The prior, more than the data, limits the size of {listing(held)}. {cause}"
         return (note,) if held else ()
-
-    def _shown(self) -> "pd.DataFrame":
-        return self.summary().head(_ROWS_SHOWN)
-
-    def _remarks(self) -> tuple[str, ...]:
-        hidden = sum(values.ndim == 2 for values in self.draws.values()) - _ROWS_SHOWN
-        sample, state = self.sample, "reliable" if self.reliable else "UNRELIABLE"
-        rhat = max(np.nanmax(values) for values in sample.rhat.values())
-        ess = min(np.nanmin(values) for values in sample.ess_bulk.values())
-        return (
-            *([f"{hidden:,} more rows are not shown."] if hidden > 0 else []),
-            f"Family {self.family.name}, {len(self.reader.frame.labels):,} rows. "
-            f"The intervals hold {100 * self.level:g} %.",
-            printable(f"Priors: {'; '.join(self.priors)}."),
-            f"{sample.diverging.size:,} draws by {sample.method}, with R-hat at most {rhat:.3f} "
-            f"and at least {ess:,.0f} effective: {state}",
-            *map(printable, self.notes),
-            *self.warnings,
-        )

@@ -112,7 +112,7 @@ def _fit(
     check_count("max_steps", max_steps)
     check_seed(seed)
     design = read(X, y)
-    n, p = design.x.shape
+    n = len(design.y)
     if n < 4:
         raise InputError(f"A sparse fit needs at least 4 rows, not {n}.")
     estimate = isinstance(noise, str) and noise == "estimate"

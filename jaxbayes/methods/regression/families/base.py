@@ -20,12 +20,14 @@ class Scale(NamedTuple):
     """The linear predictor's size, which sets the default priors.
 
     ``centre`` fits the data with no predictors, ``spread`` is the prior sd of an effect of one
-    standard deviation, and ``reach`` is the prior sd of the intercept, in spreads.
+    standard deviation, and ``reach`` is the prior sd of the intercept, in spreads. ``log_time``
+    is that of a typical event, for lifetimes whose ``eta`` does not set it.
     """
 
     centre: Any
     spread: Any
     reach: float = 2.5
+    log_time: Any = 0.0
 
 
 class Parameter(NamedTuple):
@@ -50,8 +52,10 @@ class Family:
     """Whether its terms are probabilities, which cannot be compared with densities."""
     concave: ClassVar[bool] = False
     """Whether its posterior has one mode, so that one search finds it."""
+    searches: ClassVar[int | None] = None
+    """Otherwise how many searches will do, if not a thorough survey."""
     coupled: ClassVar[bool] = False
-    """Whether a row's term reads other rows."""
+    """Whether it has a term for each set of rows, and not for each row."""
     has_units: ClassVar[bool] = False
     """Whether ``eta`` depends on the response's units."""
     noise: ClassVar[str | None] = None
@@ -65,6 +69,10 @@ class Family:
 
     def faults(self, rows: Rows) -> Iterator[Fault]:
         """The rules for the response."""
+        yield from ()
+
+    def cautions(self, rows: Rows) -> Iterator[str]:
+        """Notes on what these rows can tell."""
         yield from ()
 
     def linked(self, rows: Rows) -> Any:

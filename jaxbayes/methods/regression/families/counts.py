@@ -66,6 +66,7 @@ class NegativeBinomial(Poisson):
 
     name = "negative-binomial"
     concave = False
+    searches = 4
 
     def parameters(self, scale: Scale) -> dict[str, Parameter]:
         return {"dispersion": Parameter(dist.LogNormal(-1.0, 2.0), 0.5)}

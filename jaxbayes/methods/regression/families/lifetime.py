@@ -1,5 +1,6 @@
 """What families of lifetimes share: censoring and late entry."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ from jax import Array
 
 from jaxbayes.core.either import namespace
 from jaxbayes.methods.regression.families.base import Family, Fault, Rows, Scale, Values, total
-from jaxbayes_kernels import random
+from jaxbayes_kernels import glm, random, special
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,10 @@ class Lifetime(Family):
     def log_terms(self, eta: Array, rows: Rows, values: Values) -> Array:
         terms = jnp.where(rows["event"] > 0, *self.log_curves(rows["log_y"], eta, values))
         if "late" in rows:
-            terms -= jnp.where(rows["late"], self.log_curves(rows["log_start"], eta, values)[1], 0)
+            entry = self.log_curves(rows["log_start"], eta, values)[1]
+            # Where rounding swallows the difference, the term must not pass for a good fit.
+            rounding = 4 * jnp.finfo(eta.dtype).eps * entry
+            terms = jnp.where(rows["late"], terms - entry + rounding, terms)
         return terms
 
     def draw(self, key: Array, eta: Array, rows: Rows, values: Values) -> Array:
@@ -82,3 +86,30 @@ class Lifetime(Family):
         return jnp.exp(
             self.log_time_at(jnp.full_like(eta, jnp.log(0.5)), eta, self.prepared(values))
         )
+
+
+def bounded_exp(x: Array) -> Array:
+    """``exp(x)``, but a line from where a likelihood is zero for any purpose, so never ``inf``."""
+    return jnp.exp(capped(x)) * (1 + (x - capped(x)))
+
+
+def capped(x: Array) -> Array:
+    """``x``, up to where products of its exponential could overflow."""
+    return jnp.minimum(x, 0.25 * math.log(jnp.finfo(x.dtype).max))
+
+
+def log_failure(log_hazard: Array) -> Array:
+    """``log(1 - exp(-hazard))``, for any cumulative hazard."""
+    return glm.cloglog_log_terms(log_hazard, 1.0)
+
+
+def log_hazard_of(log_failed: Array) -> Array:
+    """The inverse of `log_failure`."""
+    return jnp.where(log_failed < -40, log_failed, jnp.log(-special.log1mexp(-log_failed)))
+
+
+def log_series(share: Array, depth: Array) -> Array:
+    """``log(depth / share)``, where ``depth`` is ``-log(1 - share)`` and the share may be zero."""
+    small = share < jnp.finfo(share.dtype).eps ** 0.5
+    ratio = jnp.where(small, 1, depth) / jnp.where(small, 1, share)
+    return jnp.where(small, share / 2, special.log_positive(ratio))

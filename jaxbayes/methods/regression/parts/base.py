@@ -19,6 +19,13 @@ class Part:
         """NumPyro's, for the parameters that have one."""
         return {}
 
+    def moved(self, params: Params, own: Own, eta: Array, *, back: bool) -> tuple[Params, Any]:
+        """Any parameters that the other methods read in other coordinates, and the log Jacobian.
+
+        ``eta`` is the predictor of the earlier parts, and ``back`` inverts the change.
+        """
+        return {}, 0.0
+
     def log_prior(self, params: Params, own: Own) -> Array:
         """With every constant."""
         raise NotImplementedError

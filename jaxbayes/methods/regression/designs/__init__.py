@@ -1,0 +1,1 @@
+"""Studies whose model is more than a family and a predictor."""

@@ -204,7 +204,7 @@ def _print_fit(found: "RegressionFit", tables: dict[str, Any], checked: dict[str
 def _print_json_of_fit(
     found: "RegressionFit", tables: dict[str, Any], checked: dict[str, Any]
 ) -> None:
-    document = {
+    document: dict[str, Any] = {
         "formula": found.formula,
         "family": found.family.name,
         "event": found.reader.matrix.event,

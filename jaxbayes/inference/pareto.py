@@ -13,6 +13,8 @@ from jax import Array, lax
 
 # The tail grows as the draws' efficiency falls, down to this efficiency.
 _LEAST_EFFICIENCY = 0.25
+# Ratios whose logs all lie within this of each other are safe, whatever their shape.
+_SLIGHT = 1.0
 
 
 def pareto_k(terms: Array) -> Array:
@@ -43,6 +45,9 @@ def smooth(log_ratios: Array, efficiency: Array) -> tuple[Array, Array]:
     tail = jnp.where(in_tail & jnp.isfinite(k), smoothed, log_ratios[index])
     # Ratios that span more than a float's range have no fit, and are far too heavy.
     k = jnp.where((top[length] > 0) & ~jnp.isnan(k), k, jnp.inf)
+    # A term that is nearly zero for all draws, as of an early censored time, has a long tail that
+    # weighs nothing.
+    k = jnp.where(log_ratios.min() > -_SLIGHT, jnp.minimum(k, 0.5), k)
     return log_ratios.at[index].set(tail, unique_indices=True), k
 
 

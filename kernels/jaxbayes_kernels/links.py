@@ -61,9 +61,9 @@ def _symmetric(df: Array) -> Array:
     At ``w = sinh(u) <= 0`` the distribution function is ``I_z(df/2, df/2)``, for ``z`` the sigmoid
     of ``2u``. That is ``cosh(u)^-df`` times a power series in ``z``, and is a half at zero.
     """
-    left, orders = _KNOTS[_KNOTS <= 0], np.arange(_TERMS)
-    powers = (2 / (1 + np.exp(-2 * left)))[:, None] ** orders
-    constants = powers, np.tri(_TERMS, k=-1), orders, np.log(np.cosh(left))
+    left = _KNOTS[_KNOTS <= 0]
+    powers = np.vander(2 / (1 + np.exp(-2 * left)), _TERMS, increasing=True)
+    constants = powers, np.tri(_TERMS, k=-1), np.arange(_TERMS), np.log(np.cosh(left))
     powers, earlier, orders, log_cosh = (x.astype(df.dtype) for x in constants)
     series = powers @ jnp.exp(earlier @ jnp.log((df + orders) / (df + 2 + 2 * orders)))
     log_tail = jnp.log(series / series[-1]) - df * log_cosh - math.log(2)

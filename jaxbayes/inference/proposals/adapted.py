@@ -36,9 +36,9 @@ class Adapted(NamedTuple):
     so covers its tails, even where they curve.
     """
 
-    weights: Array
-    means: Array
-    factors: Array
+    weights: Any
+    means: Any
+    factors: Any
 
 
 class Weighed(NamedTuple):

@@ -4,6 +4,7 @@ import copy
 import warnings
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -70,7 +71,12 @@ class Analysis:
         concave = density.family.concave and not scattered and not regression.has_groups
         rows = 0 if regression.has_groups else rows
         searches = 1 if density.family.concave else density.family.searches
-        shape = {"rows": rows, "concave": concave, "searches": searches, "scattered": scattered}
+        shape: dict[str, Any] = {
+            "rows": rows,
+            "concave": concave,
+            "searches": searches,
+            "scattered": scattered,
+        }
         return cls(regression.model, seed, **shape)
 
     @cached_property
@@ -95,11 +101,12 @@ class Analysis:
 
     @cached_property
     def _mixture(self) -> adapted.Adapted:
+        assert self._laplace is not None
         return adapted.adapt(self._keys[3], self.model.posterior.density, self._laplace)
 
     def evidence(self, target_se: float | None = None) -> Evidence:
         """As `jaxbayes.evidence` gives it, but with no warning."""
-        given = self.model.posterior.density, self._laplace
+        given: tuple[Any, Any] = self.model.posterior.density, self._laplace
         if "independent" in self.methods:
             points = (_FEWER_POINTS,) * self._is_large
             found = jax.device_get(importance.quasi_random(self._keys[1], *given, *points))

@@ -47,7 +47,10 @@ def of_column(fit: "RegressionFit", column: str) -> Influence:
         sd = matrix.x[:, matrix.columns.index(column)].std()
         return density.terms(eta + omega * sd * slope, params, data)
 
-    options = _options(fit) | {"at": np.zeros(len(matrix.y)), "labels": fit.reader.frame.labels}
+    options: dict[str, Any] = _options(fit) | {
+        "at": np.zeros(len(matrix.y)),
+        "labels": fit.reader.frame.labels,
+    }
     return local_influence(fit.model, moved, fit.sample, **options)
 
 

@@ -47,7 +47,7 @@ def _is_within(inner: Any, outer: Any) -> bool:
     return len(pairs) == count > len(outer["information"])
 
 
-def _mode(model: Model, density: Density) -> np.ndarray:
+def _mode(model: Model, density: Density) -> Any:
     from scipy import optimize
 
     start = np.asarray(model.posterior.start, float)

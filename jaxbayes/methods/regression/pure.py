@@ -41,7 +41,9 @@ def model(
     for role in rows:
         check_choice(f"argument for the family {kind.name}", role, ["weights", *kind.roles])
     given = rows | {"y": y, "offset": offset}
-    data = {k: jnp.broadcast_to(jnp.asarray(v, float), jnp.shape(y)) for k, v in given.items()}
+    data: dict[str, Any] = {
+        k: jnp.broadcast_to(jnp.asarray(v, float), jnp.shape(y)) for k, v in given.items()
+    }
     if "strata" in rows:
         data["strata"], intercept = np.unique(rows["strata"], return_inverse=True)[1], False
     places = np.arange(jnp.shape(x)[1])

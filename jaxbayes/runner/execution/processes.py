@@ -25,6 +25,8 @@ _LIBRARIES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
 _ENVIRONMENT = {f"{name}_NUM_THREADS": "1" for name in _LIBRARIES} | {
     "VECLIB_MAXIMUM_THREADS": "1",
     "JAX_PLATFORMS": "cpu",
+    # loky would take compiled programs for a leak at 300 MB, and restart the process without them.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9",
 }
 
 

@@ -19,7 +19,7 @@ def with_priors(
     Each prior is a NumPyro distribution of its parameter's whole shape.
     """
 
-    def log_prior(params: Params, data: Any) -> Array:
+    def log_prior(params: Params, data: Any) -> Any:
         return sum(prior.log_prob(params[name]).sum() for name, prior in priors.items())
 
     def sample(key: Array, data: Any) -> Params:

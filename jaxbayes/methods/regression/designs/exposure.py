@@ -87,7 +87,7 @@ def matched_exposure(
     found.heading = f"{members.shape[1]:,} sets, with {quote(name)} missing in {sum(~seen):,} rows."
     found.priors = (
         f"each log odds ratio, for one sd or a binary exposure ~ normal(0, {Logit.spread:.4g})",
-        f"the exposure's standardised slopes ~ normal(0, {spread:.4g}), its level 2.5 times as wide",
+        f"the exposure's scaled slopes ~ normal(0, {spread:.4g}), its level 2.5 times as wide",
         *(f"{key} ~ {distributions.describe(x)}" for key, x in list(priors.items())[2:]),
     )
     event = known.matrix.event

@@ -43,9 +43,9 @@ class Problem(NamedTuple):
 class Draw(NamedTuple):
     """``groups`` is ``(covariate, bin)``, and ``etas`` has a value for each cell."""
 
-    groups: Array
-    etas: Array
-    point: Array
+    groups: Any
+    etas: Any
+    point: Any
 
 
 class _State(NamedTuple):

@@ -81,7 +81,7 @@ class Varying(Part):
         curvature = linear.multiply(
             factor.T[None], linear.multiply(own["information"], factor[None])
         )
-        root = linear.cholesky(np.eye(width)[None] + gain * curvature)
+        root = linear.cholesky(gain * curvature + np.eye(width)[None])
         inverse = linear.invert_lower(root)
         shift, given = linear.multiply(scores[:, None], inverse.mT), params[self.name][:, None]
         found = (

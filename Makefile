@@ -5,7 +5,7 @@ PIP_ARGS ?=
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest -q --numprocesses auto --maxprocesses 8 --dist loadfile
 
-.PHONY: run test test-optimised bytecode lint format bench calibrate clean
+.PHONY: run test test-optimised bytecode lint format bench calibrate calibrate-families clean
 
 run: $(VENV)/.installed
 	$(BIN)/jaxbayes reproduce pima-evidence
@@ -36,6 +36,9 @@ bench: $(VENV)/.installed-dev
 
 calibrate: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.calibration
+
+calibrate-families: $(VENV)/.installed
+	$(BIN)/python -m benchmarks.families $(FAMILIES)
 
 clean:
 	rm -rf $(VENV) dist .mypy_cache .pytest_cache .ruff_cache

@@ -18,6 +18,7 @@ from benchmarks import (
     model_averaging,
     pima_evidence,
     probit_kernel,
+    regressions,
     shrinkage_risk,
     study_runner,
 )
@@ -38,6 +39,7 @@ TARGETS = {
     "H1": hierarchical_study.rows,
     "L1": horseshoe.rows,
     "L2": demi_lasso.rows,
+    "R1": regressions.rows,
 }
 
 

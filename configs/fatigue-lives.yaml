@@ -48,12 +48,17 @@ published:
   - {where: {version: mistyped, fitted_by: uniform, censored: 0}, measure: sd_beta1, value: "0.1158", replications: 1}
   - {where: {version: mistyped, fitted_by: uniform, censored: 0}, measure: dic, value: "889.7", replications: 1}
   - {where: {version: mistyped, fitted_by: uniform, censored: 0}, measure: p_d, value: "2.939", replications: 1}
-  - {where: {version: correct, fitted_by: gamma, censored: 10}, measure: alpha, value: "0.437"}
-  - {where: {version: correct, fitted_by: gamma, censored: 10}, measure: beta0, value: "12.450"}
-  - {where: {version: correct, fitted_by: gamma, censored: 10}, measure: beta1, value: "-1.709"}
-  - {where: {version: correct, fitted_by: gamma, censored: 30}, measure: alpha, value: "0.493"}
-  - {where: {version: correct, fitted_by: gamma, censored: 30}, measure: beta0, value: "12.160"}
-  - {where: {version: correct, fitted_by: gamma, censored: 30}, measure: beta1, value: "-1.597"}
-  - {where: {version: correct, fitted_by: gamma, censored: 45}, measure: alpha, value: "0.550"}
-  - {where: {version: correct, fitted_by: gamma, censored: 45}, measure: beta0, value: "11.890"}
-  - {where: {version: correct, fitted_by: gamma, censored: 45}, measure: beta1, value: "-1.488"}
+  - where: {version: correct, fitted_by: gamma, censored: 10}
+    measure: alpha
+    value: "0.437"
+    not_comparable: &rows >-
+      The book does not say which rows it censored. Its alpha grows with the censoring, as it would
+      if rows were flagged without their times being cut short.
+  - {where: {version: correct, fitted_by: gamma, censored: 10}, measure: beta0, value: "12.450", not_comparable: *rows}
+  - {where: {version: correct, fitted_by: gamma, censored: 10}, measure: beta1, value: "-1.709", not_comparable: *rows}
+  - {where: {version: correct, fitted_by: gamma, censored: 30}, measure: alpha, value: "0.493", not_comparable: *rows}
+  - {where: {version: correct, fitted_by: gamma, censored: 30}, measure: beta0, value: "12.160", not_comparable: *rows}
+  - {where: {version: correct, fitted_by: gamma, censored: 30}, measure: beta1, value: "-1.597", not_comparable: *rows}
+  - {where: {version: correct, fitted_by: gamma, censored: 45}, measure: alpha, value: "0.550", not_comparable: *rows}
+  - {where: {version: correct, fitted_by: gamma, censored: 45}, measure: beta0, value: "11.890", not_comparable: *rows}
+  - {where: {version: correct, fitted_by: gamma, censored: 45}, measure: beta1, value: "-1.488", not_comparable: *rows}

@@ -1,8 +1,8 @@
 title: "EBEB Table 18.1: posterior means for thermal growth"
 study: ../experiments/thermal_growth.py
 seed: 1
-replications: 200
-quick_replications: 6
+replications: 50
+quick_replications: 2
 grid: {priors: [script, printed]}
 table: {rows: [measure], columns: [priors]}
 

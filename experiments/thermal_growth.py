@@ -31,7 +31,8 @@ def analyse(key, y, *, priors, robust):
     first, second = jax.random.split(key)
     posed = regression.pure.model(X, y, prior=prior, mean=GROWTH)
     model = regression.pure.started_from_prior(first, posed.model)
-    options = {"method": "nuts", "target_accept": 0.95} if robust else {"method": "adaptive"}
+    nuts = {"method": "nuts", "num_chains": 2, "num_warmup": 400, "target_accept": 0.9}
+    options = nuts if robust else {"method": "adaptive"}
     fit = jb.pure.sample(second, model, **options)
     outputs = {"reliable": fit.reliable}
     for name, truth in (TRUTH | {"sigma": SIGMA}).items():

@@ -61,7 +61,7 @@ class Sensitivity(tables.Tabular):
 
 
 def sensitivity(
-    models: Mapping[str, Model],
+    models: Mapping[str, Model | Evidence],
     parameters: str | Sequence[str],
     *,
     factors: Sequence[float] = (0.5, 2.0),
@@ -73,6 +73,8 @@ def sensitivity(
 
     Parameters
     ----------
+    models
+        By name. One that has none of the parameters may be given as its `Evidence`.
     parameters
         Usually those that the models do not share. Each is scaled in the models that have it: a
         positive one about zero, and a real one about its prior's location.
@@ -84,16 +86,19 @@ def sensitivity(
     if not isinstance(models, Mapping) or len(models) < 2:
         raise InputError('Give two or more models by name, as in {"small": m0, "large": m1}.')
     names = arrays.as_names(parameters, "parameters", "parameters")
-    for model in models.values():
+    unsolved = [each for each in models.values() if not isinstance(each, Evidence)]
+    for model in unsolved:
         check_model(model)
     for name in names or [None]:
-        check_choice("parameter", name, {x: None for each in models.values() for x in each.shapes})
+        check_choice("parameter", name, {x: None for each in unsolved for x in each.shapes})
     for factor in factors:
         check_number("Each factor", factor, 0)
     scales = sorted({1.0, *map(float, factors)})
     seeds = iter(np.random.SeedSequence(seed).generate_state(len(models) * len(scales)).tolist())
 
-    def at_each_scale(model: Model) -> list[Evidence]:
+    def at_each_scale(model: Model | Evidence) -> list[Evidence]:
+        if isinstance(model, Evidence):
+            return [model] * len(scales)
         own = [name for name in names if name in model.shapes]
         versions = [stretched(model, own, c, centres or {}) for c in scales] if own else [model]
         found = [evidence(each, seed=next(seeds), target_se=target_se) for each in versions]

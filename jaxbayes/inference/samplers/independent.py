@@ -23,6 +23,8 @@ from jaxbayes_kernels import random
 # Of proposals from Student's t with four degrees of freedom, which bound the weights.
 _HEAVY_SHARE = 0.1
 _MAX_PARETO_K = 0.5
+# Of the adapted weights, over their squared mean.
+_MOST_VARIANCE = 3.0
 
 
 def run(key: Array, density: Bound, fit: Laplace, settings: Settings) -> Chains:
@@ -55,7 +57,13 @@ def run_adapted(key: Array, drawn: adapted.Weighed, fit: Laplace, settings: Sett
     held = _held(drawn.log_weights.reshape(shape), random.uniform(key, shape, fit.origin.dtype))
     chosen = held[settings.num_warmup :].T, np.arange(shape[1])[:, None]
     kept = drawn.standard.reshape(*shape, -1)[chosen]
-    return _judged(kept, fit, mean_of(drawn.log_weights), drawn.log_far)
+    mean = mean_of(drawn.log_weights)
+    # A mixture that fits this poorly has not followed the posterior's tails, and hides how much.
+    is_poor = (mean.status == Status.OK.value) & (
+        mean.relative_variance * held.size > _MOST_VARIANCE
+    )
+    status = jnp.where(is_poor, Status.POOR_OVERLAP.value, mean.status)
+    return _judged(kept, fit, mean._replace(status=status), drawn.log_far)
 
 
 def _held(log_weights: Array, uniforms: Array) -> Array:

@@ -105,7 +105,9 @@ def seats_votes(
     model = with_priors(_terms, chosen, data)
     found = SeatsVotes(Analysis(model, seed), report, num_draws, level)
     found.heading, found.priors = f"{len(shares):,} districts.", (words,)
-    note = f"Uncontested, and taken as {uncontested:g} to the winner: {imputed.sum():,} districts."
+    note = (
+        f"Uncontested districts, which count as {uncontested:g} to the winner: {imputed.sum():,}."
+    )
     found.notes = (note,) * bool(imputed.any())
     return found.warned()
 

@@ -110,6 +110,6 @@ def log_hazard_of(log_failed: Array) -> Array:
 
 def log_series(share: Array, depth: Array) -> Array:
     """``log(depth / share)``, where ``depth`` is ``-log(1 - share)`` and the share may be zero."""
-    small = share < jnp.finfo(share.dtype).eps ** 0.5
+    small = share < jnp.finfo(jnp.result_type(share)).eps ** 0.5
     ratio = jnp.where(small, 1, depth) / jnp.where(small, 1, share)
     return jnp.where(small, share / 2, special.log_positive(ratio))

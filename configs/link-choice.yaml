@@ -1,7 +1,7 @@
 title: "In place of Frontiers Table 12.9: choosing among five links"
 study: ../experiments/link_choice.py
 seed: 1
-replications: 40
+replications: 24
 quick_replications: 2
 methods: {fit: {function: analyse, traced: false}}
 

@@ -1,7 +1,7 @@
 title: "EBEB Tables 29.1 and 29.2: estimates and coverage for recurrent events"
 study: ../experiments/recurrent_events.py
 seed: 1
-replications: 100
+replications: 50
 quick_replications: 4
 grid: {causes: [0.5, 2.0], n: [30, 50, 100]}
 table: {rows: [measure], columns: [causes, n]}

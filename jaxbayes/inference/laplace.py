@@ -42,10 +42,11 @@ class Laplace(NamedTuple):
     gaussian: Gaussian
     log_peak: Array
     """The log density at the mode."""
-    rival: Array
-    """The position of the next largest mode found."""
+    rival: Gaussian
+    """The same at the next largest mode found."""
     rival_mass: Array
     """Its mass relative to the first; zero if there is none."""
+    third_mass: Array
     origin: Array
     """The first starting point of finite density."""
     status: Array
@@ -157,5 +158,7 @@ def summarise(found: Survey) -> Laplace:
         (best.converged & ~outclimbed, Status.NO_MODE),
         (masses.max() < NEGLIGIBLE_MASS, Status.SEVERAL_MODES),
     )
-    rival = ends.position[jnp.argmax(masses)]
-    return Laplace(gaussian, best.value, rival, masses.max(), found.origin, status)
+    second = jnp.where(masses.max() > 0, jnp.argmax(masses), index)
+    rival = Gaussian.from_root(ends.position[second], ends.root[second])
+    third = jnp.where(jnp.sum(rival.whiten(ends.position) ** 2, axis=-1) > SAME_MODE, masses, 0)
+    return Laplace(gaussian, best.value, rival, masses.max(), third.max(), found.origin, status)

@@ -41,7 +41,9 @@ class Mode(NamedTuple):
         """The fit to a density that has this mode alone."""
         mean = self.gaussian.mean
         peak, zero = np.asarray([self.log_peak, 0], mean.dtype)
-        return laplace.Laplace(self.gaussian, peak, mean, zero, mean, jnp.int32(Status.OK))
+        return laplace.Laplace(
+            self.gaussian, peak, self.gaussian, zero, zero, mean, jnp.int32(Status.OK)
+        )
 
 
 def search(

@@ -103,13 +103,13 @@ def from_mixture(
 @jax.jit
 def _from_weights(drawn: adapted.Weighed, fit: Laplace) -> Estimate:
     mean = mean_of(drawn.log_weights)
-    mean = mean._replace(relative_variance=mean.relative_variance + fit.rival_mass**2)
+    mean = mean._replace(relative_variance=mean.relative_variance + fit.third_mass**2)
     estimate = estimate_from(fit.log_peak + fit.gaussian.log_determinant + mean.log_value, mean)
-    estimate = estimate._replace(bias=jnp.minimum(estimate.bias + fit.rival_mass, estimate.se))
+    estimate = estimate._replace(bias=jnp.minimum(estimate.bias + fit.third_mass, estimate.se))
     far = student.far_points(len(fit.origin), fit.origin.dtype)
     light_tails = student.covers(far, drawn.log_far, mean.log_value)
     return estimate.requiring(
-        inherit(fit.status), inherit(mean.status), (light_tails, Status.HEAVY_WEIGHTS)
+        inherit(adapted.status(fit)), inherit(mean.status), (light_tails, Status.HEAVY_WEIGHTS)
     )
 
 

@@ -1,6 +1,6 @@
 """A mixture that is fitted to a posterior by importance sampling, with no chain and no gradient.
 
-It suits a posterior of one mode and a few dozen dimensions that is skewed or curved. Each round
+It suits a skewed or curved posterior of one or two modes and a few dozen dimensions. Each round
 draws from the mixture, and refits it to the weighted draws by EM (Cappé et al. 2008). All of this
 is in the coordinates that make the Laplace fit a standard normal.
 """
@@ -13,14 +13,17 @@ import numpy as np
 from jax import Array, lax
 
 from jaxbayes.core.program import Program, is_traced
-from jaxbayes.inference.laplace import Laplace
+from jaxbayes.inference.laplace import NEGLIGIBLE_MASS, Laplace
 from jaxbayes.inference.means import relative_terms
 from jaxbayes.inference.proposals import student
+from jaxbayes.inference.status import Status
 from jaxbayes_kernels import linear, random, special
 
 MAX_DIMENSION = 40
 
 _HEAVY_SHARE = 0.1
+# A second mode with less of the mass than this gets no component of its own.
+_FAINT = 1e-5
 _WIDE_SHARE, _FLATTENING = 0.35, 0.7
 _MOST_ROUNDS, _EM_STEPS = 10, 8
 # The largest weight of a round that ends the adaptation, over the mean weight.
@@ -53,15 +56,30 @@ class Weighed(NamedTuple):
     """And at the draws."""
 
 
-def adapt(key: Array, density: Program, fit: Laplace) -> Adapted:
-    """The mixture, once no weight of a round stands out."""
+def status(fit: Laplace) -> Array:
+    """The fit's own, except that a second mode is no obstacle."""
+    has_two = (fit.status == Status.SEVERAL_MODES.value) & (fit.third_mass < NEGLIGIBLE_MASS)
+    return fit.status * ~has_two
+
+
+@jax.jit
+def _start(fit: Laplace) -> Adapted:
     dimension, dtype = len(fit.origin), fit.origin.dtype
     # Each component must be estimated from its share of a round.
     size = 6 if dimension <= 10 else 3 if dimension <= 20 else 2
-    means = np.random.default_rng(0).normal(size=(size, dimension)) * (2 / dimension) ** 0.5
-    factors = np.tile(np.eye(dimension) * (1 + 1 / dimension), (size, 1, 1))
-    banks = np.full((2, size), 1 / size), [means, -1.5 * means], [factors, 1.5 * factors]
-    mixture = Adapted(*(np.array(x, dtype) for x in banks))
+    shifts = np.random.default_rng(0).normal(size=(size, dimension)) * (2 / dimension) ** 0.5
+    shifts, widths = np.array([shifts, -1.5 * shifts]), np.array([1, 1.5]) * (1 + 1 / dimension)
+    at_rival = (np.arange(size) % 2 == 1) & (fit.rival_mass > _FAINT)
+    centre = fit.gaussian.whiten(fit.rival.mean)
+    rival = linear.invert_lower(fit.gaussian.factor) @ fit.rival.factor
+    factors = jnp.where(at_rival[:, None, None], rival, np.eye(dimension))
+    means = at_rival[:, None] * centre + (factors @ shifts[..., None])[..., 0]
+    parts = np.full((2, size), 1 / size), means, widths[:, None, None, None] * factors[None]
+    return Adapted(*(jnp.asarray(part, dtype) for part in parts))
+
+
+def adapt(key: Array, density: Program, fit: Laplace) -> Adapted:
+    """The mixture, once no weight of a round stands out."""
 
     def one_round(state: tuple[Any, Adapted, Any]) -> tuple[Any, Adapted, Any]:
         number, mixture, _ = state
@@ -70,7 +88,7 @@ def adapt(key: Array, density: Program, fit: Laplace) -> Adapted:
     def is_unfinished(state: tuple[Any, Adapted, Any]) -> Any:
         return (state[0] < 2) | ((state[0] < _MOST_ROUNDS) & (state[2] > _EVEN_WEIGHTS))
 
-    state = 0, mixture, np.zeros((), dtype)
+    state = 0, _start(fit), np.zeros((), fit.origin.dtype)
     if is_traced((key, density, fit)):
         return lax.while_loop(is_unfinished, one_round, state)[1]
     while is_unfinished(state):

@@ -79,7 +79,7 @@ class Job:
         # Fitted apart from the sampler, so that all samplers and estimators share its compilation.
         fit, needed = self.fit, self.settings.method in ("hmc", "independent", "adaptive")
         if fit is None and (needed or laplace.applies(self.posterior)):
-            fit = laplace.fit(density, start, thorough=False)
+            fit = laplace.fit(density, start, thorough=self.settings.method == "adaptive")
         drawn, settings = None, self.settings
         if settings.method == "adaptive":
             assert fit is not None

@@ -74,7 +74,7 @@ def choose_frame(
         plain = Gaussian(fit.origin, jnp.eye(dimension, dtype=start.dtype))
         gaussian = jax.tree.map(lambda a, b: jnp.where(usable, a, b), fit.gaussian, plain)
         at_rival = several & (jnp.arange(num_chains) % 2 == 1)
-        anchors = jnp.where(at_rival[:, None], gaussian.whiten(fit.rival), 0)
+        anchors = jnp.where(at_rival[:, None], gaussian.whiten(fit.rival.mean), 0)
         status = first_failure((fit.status != Status.NOT_FINITE.value, Status.NOT_FINITE))
         frame = Frame(gaussian.mean, gaussian.factor, anchors, status)
     return frame._replace(starts=jitter(start_key, density, frame.to_positions, frame.starts))

@@ -63,6 +63,7 @@ def run_adapted(key: Array, drawn: adapted.Weighed, fit: Laplace, settings: Sett
         mean.relative_variance * held.size > _MOST_VARIANCE
     )
     status = jnp.where(is_poor, Status.POOR_OVERLAP.value, mean.status)
+    fit = fit._replace(status=adapted.status(fit))
     return _judged(kept, fit, mean._replace(status=status), drawn.log_far)
 
 

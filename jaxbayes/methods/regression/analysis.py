@@ -94,9 +94,10 @@ class Analysis:
     @property
     def methods(self) -> tuple[str, ...]:
         """The samplers to try, quickest first."""
-        has_mode = self._laplace is not None and self._laplace.status == Status.OK
-        near_normal = has_mode and (self._concave or self._is_large)
-        few = has_mode and self.model.dimension <= adapted.MAX_DIMENSION
+        if (fit := jax.device_get(self._laplace)) is None:
+            return ("auto",)
+        near_normal = fit.status == Status.OK and (self._concave or self._is_large)
+        few = adapted.status(fit) == Status.OK and self.model.dimension <= adapted.MAX_DIMENSION
         return ("independent",) * bool(near_normal) + ("adaptive",) * bool(few) + ("auto",)
 
     @cached_property

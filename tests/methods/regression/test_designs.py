@@ -24,7 +24,7 @@ def test_item_response_has_the_posterior_of_quadrature():
     found = regression.item_response(table.assign(n=counts), weights="n", prior=prior)
     a, b, sd = np.meshgrid(*[np.linspace(-5, 5, 41)] * 2, np.arange(0.1, 8, 0.2), sparse=True)
     nodes, weights = special.roots_hermitenorm(60)
-    p, q = (special.expit((x[..., None] + sd[..., None] * nodes)) for x in (a, b))
+    p, q = (special.expit(x[..., None] + sd[..., None] * nodes) for x in (a, b))
     joints = [p * q, p * (1 - q), (1 - p) * q, (1 - p) * (1 - q), p]
     chances = [joint @ weights / weights.sum() for joint in joints]
     logs = (

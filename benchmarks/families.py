@@ -6,7 +6,10 @@ rows with two predictors and an offset. The exit status says whether all passed.
 
 import sys
 import warnings
+from collections.abc import Callable
+from typing import Any
 
+import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 
@@ -43,6 +46,20 @@ def formula(family: regression.Family) -> str:
     return f"{'count' if family.discrete else 'share'} ~ {terms}"
 
 
+def representable(posed: regression.Regression) -> Callable[..., Any]:
+    """A proportion that rounds to 0 or 1 is no draw of the model, so its data set is left out.
+
+    A rule that reads only the data leaves the ranks uniform.
+    """
+
+    def simulate(*arguments: Any) -> Any:
+        rows = posed.simulate(*arguments)
+        is_rounded = jnp.minimum(rows["y"], 1 - rows["y"]) < 1e-14
+        return rows | {"y": jnp.where(is_rounded, jnp.nan, rows["y"])}
+
+    return simulate if posed.density.family.name == "beta" else posed.simulate
+
+
 def main() -> None:
     warnings.simplefilter("ignore", jb.ReliabilityWarning)
     print("| Family | p | Unreliable | Failed | |\n|---|---|---|---|---|")
@@ -52,7 +69,7 @@ def main() -> None:
         # The test's false-alarm rate is 1 % over all the families together.
         options = {"alpha": 0.01 / len(regression.FAMILIES), "num_draws": NUM_DRAWS}
         options["method"] = Analysis.of(posed, 0).methods
-        found = jb.sbc(posed.model, REPLICATIONS, simulate=posed.simulate, **options)
+        found = jb.sbc(posed.model, REPLICATIONS, simulate=representable(posed), **options)
         counts = f"{found.p_value:.2g} | {found.num_unreliable} | {found.num_failed}"
         print(f"| {name} | {counts} | {'passed' if found.passed else 'FAILED'} |", flush=True)
         passed &= found.passed

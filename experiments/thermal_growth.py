@@ -31,7 +31,7 @@ def analyse(key, y, *, priors, robust):
     first, second = jax.random.split(key)
     posed = regression.pure.model(X, y, prior=prior, mean=GROWTH)
     model = regression.pure.started_from_prior(first, posed.model)
-    nuts = {"method": "nuts", "num_chains": 2, "num_warmup": 400, "target_accept": 0.9}
+    nuts = {"method": "nuts", "num_chains": 2, "num_draws": 2500, "target_accept": 0.99}
     options = nuts if robust else {"method": "adaptive"}
     fit = jb.pure.sample(second, model, **options)
     outputs = {"reliable": fit.reliable}

@@ -11,6 +11,8 @@ from numpyro import infer
 from scipy import special, stats
 
 import jaxbayes as jb
+from jaxbayes.inference.laplace import Laplace
+from jaxbayes.inference.samplers.base import choose_frame
 from jaxbayes.kernels import glm, priors
 
 COUNTS = np.array([3, 7, 4, 6, 9, 2])
@@ -215,3 +217,16 @@ def test_bad_options_are_named(model, options, message):
 def test_bad_datasets_are_named(model, datasets, message):
     with pytest.raises(jb.InputError, match=message):
         jb.sample_many(model, datasets)
+
+
+def test_chains_start_on_a_thin_curved_ridge_and_not_in_some_other_basin():
+    def log_density(params):
+        x, y = params["point"]
+        return -(x**2 + ((y - x**2) / 0.02) ** 2) / 2
+
+    posterior = jb.Model(log_density, {"point": np.zeros(2)}).posterior
+    normal, zero = jb.Gaussian.from_covariance([0, 0], np.diag([1, 0.02**2])), jnp.zeros(())
+    fit = Laplace(normal, zero, normal, zero, zero, jnp.array([5.0, -5.0]), jnp.int32(0))
+    choose = jax.jit(lambda key: choose_frame(key, posterior.density.bind(), normal.mean, fit, 8))
+    frame = choose(jax.random.key(0))
+    assert np.abs(frame.to_positions(frame.starts)).max() < 0.5

@@ -15,6 +15,10 @@ from jaxbayes.inference.laplace import Laplace
 from jaxbayes.inference.status import Status, first_failure
 from jaxbayes_kernels import random
 
+MAX_DENSE_DIMENSION = 20
+"""Warm-up has enough draws to estimate a dense metric up to about this dimension."""
+_CLOSER = 0.2
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -70,9 +74,14 @@ def choose_frame(
         several = fit.status == Status.SEVERAL_MODES.value
         # Under an exact fit the mean drop is half the dimension. In a funnel it is vast.
         drop = fit.log_peak - density.map(fit.gaussian.sample(trial_key, 64)[0]).mean()
-        usable = several | ((fit.status == Status.OK.value) & (drop < 2 * dimension + 2))
+        is_close = drop < 2 * dimension + 2
+        # So it is on a curved ridge, where chains that start far off end in lesser modes. They
+        # start close instead, if a dense metric can make up for a poor frame.
+        has_mode = several | (fit.status == Status.OK.value)
+        usable = several | (has_mode & (is_close | (dimension <= MAX_DENSE_DIMENSION)))
+        near = Gaussian(fit.gaussian.mean, fit.gaussian.factor * jnp.where(is_close, 1, _CLOSER))
         plain = Gaussian(fit.origin, jnp.eye(dimension, dtype=start.dtype))
-        gaussian = jax.tree.map(lambda a, b: jnp.where(usable, a, b), fit.gaussian, plain)
+        gaussian = jax.tree.map(lambda a, b: jnp.where(usable, a, b), near, plain)
         at_rival = several & (jnp.arange(num_chains) % 2 == 1)
         anchors = jnp.where(at_rival[:, None], gaussian.whiten(fit.rival.mean), 0)
         status = first_failure((fit.status != Status.NOT_FINITE.value, Status.NOT_FINITE))

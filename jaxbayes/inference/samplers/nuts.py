@@ -8,10 +8,13 @@ from blackjax.adaptation.base import get_filter_adapt_info_fn
 from jax import Array, lax
 
 from jaxbayes.core.program import Bound
-from jaxbayes.inference.samplers.base import Chains, Frame, Settings, map_chains
-
-# Warm-up has enough draws to estimate a dense metric up to about this dimension.
-_MAX_DENSE_DIMENSION = 20
+from jaxbayes.inference.samplers.base import (
+    MAX_DENSE_DIMENSION,
+    Chains,
+    Frame,
+    Settings,
+    map_chains,
+)
 
 
 def run(
@@ -25,7 +28,7 @@ def run(
     warmup = blackjax.window_adaptation(
         blackjax.nuts,
         log_density,
-        is_mass_matrix_diagonal=len(frame.centre) > _MAX_DENSE_DIMENSION,
+        is_mass_matrix_diagonal=len(frame.centre) > MAX_DENSE_DIMENSION,
         target_acceptance_rate=target_accept,
         adaptation_info_fn=get_filter_adapt_info_fn(),
     )

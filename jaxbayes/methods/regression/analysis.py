@@ -29,7 +29,7 @@ _FEWER_POINTS = 512
 # Runs with larger errors than these have a poor proposal, and are not trusted.
 _MOST_QMC_SE, _MOST_ADAPTED_SE = 0.001, 0.012
 _MOST_RUNS = 64
-_STARTS_FROM_PRIOR = 24
+_STARTS_FROM_PRIOR = 64
 
 
 class Analysis:
@@ -145,13 +145,15 @@ def _survey_from_prior(key: Array, model: Model) -> laplace.Survey:
     density = model.posterior.density
     points = prior.draws(key, prior.starting_points(model))
     values = jnp.nan_to_num(starts.evaluate(density, points[None])[0], nan=-jnp.inf)
-    points = points[jnp.argsort(-values)[:_STARTS_FROM_PRIOR]]
+    # The best draws may share a basin, so half of the starts are taken as they come.
+    half = _STARTS_FROM_PRIOR // 2
+    points = jnp.vstack([points[jnp.argsort(-values)[:half]], points[:half]])
     ends = laplace.climb(density, points, np.zeros(len(points), bool), len(points))
-    return laplace.Survey(ends, points[0], jnp.asarray(True))
+    best = jnp.where(ends.converged.any(), ends.position[jnp.argmax(ends.log_mass)], points[0])
+    return laplace.Survey(ends, best, jnp.asarray(True))
 
 
 def _started(model: Model, survey: laplace.Survey) -> Model:
-    ends, moved = survey.ends, copy.copy(model)
-    best = jnp.where(ends.converged.any(), ends.position[jnp.argmax(ends.log_mass)], survey.origin)
-    moved.posterior = model.posterior._replace(start=best)
+    moved = copy.copy(model)
+    moved.posterior = model.posterior._replace(start=survey.origin)
     return moved

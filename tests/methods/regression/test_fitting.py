@@ -124,19 +124,20 @@ def test_separation_gives_a_finite_answer_and_says_so():
     assert "separates the outcomes" in found.notes[-1]
 
 
-def test_a_curved_posterior_of_a_mean_function_has_the_evidence_of_quadrature():
-    """Only the product of the two parameters is learnt."""
-    prior = {"a": "log-normal(0, 0.5)", "b": "exponential(1)"}
+def test_a_mean_function_with_two_curved_modes_has_the_evidence_of_quadrature():
+    """Only ``a * b²`` is learnt."""
+    prior = {"a": "log-normal(0, 0.5)", "b": "normal(0.3, 1)"}
     found = regression.fit(
-        "w ~ 1", DATA, "poisson", prior=prior, mean=lambda a, b: jax.numpy.log(a * b)
+        "w ~ 1", DATA, "poisson", prior=prior, mean=lambda a, b: jax.numpy.log(a * b**2)
     )
-    a, b = np.exp(np.meshgrid(np.linspace(-4, 4, 400), np.linspace(-4, 4, 400)))
-    logs = stats.lognorm.logpdf(a, 0.5) - b + np.log(a * b) * (1 + DATA.w.sum()) - N * a * b
+    log_a, b = np.meshgrid(np.linspace(-4, 4, 400), np.linspace(-4, 4, 400))
+    logs = stats.norm.logpdf(log_a, 0, 0.5) + stats.norm.logpdf(b, 0.3)
+    logs += (log_a + np.log(b**2)) * DATA.w.sum() - N * np.exp(log_a) * b**2
     log_z = special.logsumexp(logs) + 2 * np.log(8 / 399) - special.gammaln(DATA.w + 1).sum()
     assert (found.sample.method, found.evidence.method) == ("adaptive", "adaptive")
     assert abs(found.evidence.log_z - log_z) < 4 * found.evidence.se < 0.04
     row = found.summary().loc["b"]
-    assert abs(row["mean"] - (special.softmax(logs) * b).sum()) < 4 * row.mean_se < 0.15
+    assert abs(row["mean"] - (special.softmax(logs) * b).sum()) < 4 * row.mean_se < 0.2
 
 
 def test_survival_is_averaged_over_rows_and_drawn_over_kaplan_meier():

@@ -47,17 +47,21 @@ def formula(family: regression.Family) -> str:
 
 
 def representable(posed: regression.Regression) -> Callable[..., Any]:
-    """A proportion that rounds to 0 or 1 is no draw of the model, so its data set is left out.
+    """Leave out a data set in which a proportion rounds to 0 or 1, or a time to its start.
 
-    A rule that reads only the data leaves the ranks uniform.
+    Those are not draws of the model. A rule that reads only the data leaves the ranks uniform.
     """
 
-    def simulate(*arguments: Any) -> Any:
-        rows = posed.simulate(*arguments)
-        is_rounded = jnp.minimum(rows["y"], 1 - rows["y"]) < 1e-14
-        return rows | {"y": jnp.where(is_rounded, jnp.nan, rows["y"])}
+    def simulate(key: Any, params: Any, data: Any) -> Any:
+        rows = posed.simulate(key, params, data)
+        y, is_rounded = rows["y"], False
+        if posed.density.family.name == "beta":
+            is_rounded = jnp.minimum(y, 1 - y) < 1e-14
+        elif "start" in data:
+            is_rounded = y < data["start"] * (1 + 1e-9)
+        return rows | {"y": jnp.where(is_rounded, jnp.nan, y)}
 
-    return simulate if posed.density.family.name == "beta" else posed.simulate
+    return simulate
 
 
 def main() -> None:

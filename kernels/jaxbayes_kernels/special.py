@@ -28,6 +28,7 @@ __all__ = [
     "log_positive",
     "log_sigmoid",
     "ndtri",
+    "ndtri_exp",
     "softmax_with_log_total",
     "softplus",
     "stirling_error",
@@ -51,6 +52,14 @@ def inverse_mills(x: ArrayLike) -> Array:
 def ndtri(p: ArrayLike) -> Array:
     """The standard normal quantile function. Near ``p = 1/2`` its error is absolute."""
     return _ndtri(*as_floats(p))
+
+
+def ndtri_exp(log_p: ArrayLike) -> Array:
+    """The inverse of `log_ndtr`, for a finite ``log_p`` below 0."""
+    (log_p,) = as_floats(log_p)
+    is_low = log_p < -math.log(2)
+    size = _normal.tail_quantile(jnp.where(is_low, log_p, log1mexp(-log_p)))
+    return jnp.where(is_low, -size, size)
 
 
 @jax.custom_jvp

@@ -90,3 +90,8 @@ def test_ndtri_matches_scipy(dtype):
 )
 def test_limits_and_invalid_arguments(fn, points, expected, dtype):
     assert_allclose(jax.jit(fn)(jnp.array(points, dtype)), expected, rtol=1e-6)
+
+
+def test_ndtri_exp_inverts_log_ndtr_far_into_both_tails():
+    x = np.array([-1e6, -300.0, -5.0, -0.1, 0.3, 4.0, 30.0])
+    np.testing.assert_allclose(special.ndtri_exp(special.log_ndtr(x)), x, rtol=1e-11)

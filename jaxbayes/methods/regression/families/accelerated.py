@@ -108,7 +108,7 @@ class LogNormal(Lifetime):
         return values["peak"] - z * z / 2 - log_time, special.log_ndtr(-z)
 
     def log_time_at(self, log_survival: Array, eta: Array, values: Values) -> Array:
-        return eta + _normal_score(log_survival) / values["precision"]
+        return eta - special.ndtri_exp(log_survival) / values["precision"]
 
 
 @dataclass(frozen=True)
@@ -133,11 +133,7 @@ class BirnbaumSaunders(LogNormal):
         return values["peak"] + log_cosh - z * z / 2 - log_time, special.log_ndtr(-z)
 
     def log_time_at(self, log_survival: Array, eta: Array, values: Values) -> Array:
-        return eta + 2 * jnp.arcsinh(_normal_score(log_survival) / values["precision"] / 2)
-
-
-def _normal_score(log_survival: Array) -> Array:
-    return -special.ndtri(jnp.exp(log_survival))
+        return eta - 2 * jnp.arcsinh(special.ndtri_exp(log_survival) / values["precision"] / 2)
 
 
 FAMILIES = (Exponential(), Weibull(), ExponentiatedWeibull(), LogNormal(), BirnbaumSaunders())

@@ -76,6 +76,8 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "long_run: optimise, because running outweighs compiling")
     # Tracing makes millions of objects, which the default threshold would have scanned many times.
     gc.set_threshold(100_000)
+    # Workers and their children share any GPU, of which the first would otherwise take most.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     is_worker = hasattr(config, "workerinput")
     if not is_worker:
         share_compilations(config)

@@ -7,6 +7,7 @@ import sys
 import jax
 
 from benchmarks import (
+    accelerator,
     demi_lasso,
     given_draws,
     hard_evidence,
@@ -22,7 +23,7 @@ from benchmarks import (
     shrinkage_risk,
     study_runner,
 )
-from benchmarks.harness import Row, Timing
+from benchmarks.harness import Row, Timing, Unavailable
 
 TARGETS = {
     "S1": probit_kernel.rows,
@@ -35,6 +36,7 @@ TARGETS = {
     "S8": model_averaging.sampling_rows,
     "S9": shrinkage_risk.rows,
     "S10": study_runner.rows,
+    "S12": accelerator.rows,
     "E1": hard_evidence.rows,
     "H1": hierarchical_study.rows,
     "L1": horseshoe.rows,
@@ -58,14 +60,19 @@ def line(row: Row) -> str:
 
 
 def main() -> None:
+    # Each side has a process of its own, and they share the accelerator's memory.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     device = jax.local_devices()[0].device_kind
     print(f"{device}, {os.cpu_count()} cores, {platform.machine()}, JAX {jax.__version__}\n")
     costs = "warm s / first s / peak MB"
     print(f"| | Job | Ratio | Target | Ours: {costs} | Best peer | Peer: {costs} |")
     print("|---" * 7 + "|")
     for target in sys.argv[1:] or TARGETS:
-        for row in TARGETS[target]():
-            print(line(row), flush=True)
+        try:
+            for row in TARGETS[target]():
+                print(line(row), flush=True)
+        except Unavailable as reason:
+            print(f"| {target} | Not run. {reason} |", flush=True)
 
 
 if __name__ == "__main__":

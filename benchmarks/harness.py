@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest import mock
 
 import jax
 import numpy as np
@@ -20,6 +21,10 @@ import numpy as np
 # A case builds its inputs, then returns a function from a repeat's number to its result, and
 # a function from all the results to their quality. Speed is quality over seconds.
 Case = tuple[Callable[[int], Any], Callable[[list[Any]], float]]
+
+
+class Unavailable(Exception):
+    """This machine lacks what a benchmark needs."""
 
 
 class Timing(NamedTuple):
@@ -59,7 +64,7 @@ def run_in_r(script: Path, *arguments: Any) -> np.ndarray:
     """The columns of numbers that a script prints."""
     if shutil.which("Rscript") is None:
         packages = "r-cran-{mcmcpack,bridgesampling,mclust,bayesm,rjags,bms,glmnet}"
-        raise SystemExit(f"This needs R. On Debian: apt install {packages}")
+        raise Unavailable(f"It needs R. On Debian: apt install {packages}")
     command = ["Rscript", str(script), *map(str, arguments)]
     output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     return np.loadtxt(output.splitlines(), unpack=True)
@@ -97,6 +102,13 @@ def on_cores(count: int) -> Iterator[None]:
         yield
     finally:
         os.sched_setaffinity(0, allowed)
+
+
+@contextmanager
+def on_cpu(cores: int) -> Iterator[None]:
+    """`on_cores`, with any accelerator hidden."""
+    with on_cores(cores), mock.patch.dict(os.environ, JAX_PLATFORMS="cpu"):
+        yield
 
 
 def peak_megabytes() -> float:

@@ -23,6 +23,7 @@ JOBS = [("logit", 64, 200, 5), ("poisson", 128, 50, 3), ("logit", 8, 1000, 10)]
 # of as many draws as ours, so it pays for warm-up once.
 PEERS = [(200, False), (500, True)]
 NUM_DRAWS = 4000
+MOST_ASSESSED = 128
 
 
 def logit(params: Any, data: Any) -> Any:
@@ -49,9 +50,9 @@ def simulate(family: str, count: int, num_rows: int, num_columns: int) -> dict[s
 def effective_draws(results: list[Any]) -> float:
     import arviz
 
-    draws = np.moveaxis(np.asarray(results[-1]), 0, 2)
+    draws = np.moveaxis(np.asarray(results[-1][:MOST_ASSESSED]), 0, 2)
     ess = arviz.ess(arviz.convert_to_dataset(draws), method="bulk").to_array().to_numpy()
-    return float(ess.min(axis=-1).sum())
+    return float(ess.min(axis=-1).mean()) * len(results[-1])
 
 
 def build(job: tuple[str, int, int, int], peer: tuple[int, bool] | None) -> Case:

@@ -14,6 +14,7 @@ from jaxbayes.kernels import glm
 # Rows, columns and draws.
 SIZES = [(332, 3, 20_000), (2_000, 10, 4_000), (100_000, 5, 100)]
 CHUNK_TERMS = 2**17
+CHECKED_DRAWS = 20_000
 
 
 def stock(beta: Any, X: Any, y: Any) -> Any:
@@ -39,23 +40,24 @@ def build(side: str, size: tuple[int, int, int], gradient: bool) -> Case:
     chunk = max(1, CHUNK_TERMS // num_rows)
 
     def with_scipy(_: int) -> Any:
-        starts = range(0, num_draws, chunk)
+        starts = range(0, min(num_draws, CHECKED_DRAWS), chunk)
         parts = [scipy_chunk(betas[start : start + chunk], X, y, gradient) for start in starts]
         return [np.concatenate(part) for part in zip(*parts, strict=True)]
 
     fn = glm.probit_log_likelihood if side == "ours" else stock
     fn = jax.value_and_grad(fn) if gradient else fn
-    if side == "ours":
+    if side == "ours" or jax.default_backend() != "cpu":
         batched = jax.jit(jax.vmap(fn, (0, None, None)))
     else:
-        # Stock JAX is fastest in chunks that fit the cache.
+        # On a CPU, stock JAX is fastest in chunks that fit the cache.
         batched = jax.jit(lambda b, X, y: lax.map(lambda one: fn(one, X, y), b, batch_size=chunk))
     inputs = jax.device_put((betas, X, y))
 
     def quality(results: list[Any]) -> float:
         if side == "ours":
             for found, exact in zip(jax.tree.leaves(results[0]), with_scipy(0), strict=True):
-                errors, sizes = (np.abs(a).reshape(num_draws, -1) for a in (found - exact, exact))
+                gaps = found[: len(exact)] - exact
+                errors, sizes = (np.abs(a).reshape(len(exact), -1) for a in (gaps, exact))
                 assert np.all(errors.max(axis=1) < 1e-12 * sizes.max(axis=1))
         return num_rows * num_draws
 

@@ -58,7 +58,7 @@ def ndtri_exp(log_p: ArrayLike) -> Array:
     """The inverse of `log_ndtr`, for a finite ``log_p`` below 0."""
     (log_p,) = as_floats(log_p)
     is_low = log_p < -math.log(2)
-    size = _normal.tail_quantile(jnp.where(is_low, log_p, log1mexp(-log_p)))
+    size = _normal.any_tail_quantile(jnp.where(is_low, log_p, log1mexp(-log_p)))
     return jnp.where(is_low, -size, size)
 
 

@@ -25,9 +25,9 @@ _LIBRARIES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
 _ENVIRONMENT = {f"{name}_NUM_THREADS": "1" for name in _LIBRARIES} | {
     "VECLIB_MAXIMUM_THREADS": "1",
     "JAX_PLATFORMS": "cpu",
-    # loky would take compiled programs for a leak at 300 MB, and restart the process without them.
-    "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9",
 }
+# loky would take compiled programs for a leak at 300 MB, and restart the process without them.
+_LEAK_SIZE = "LOKY_MAX_MEMORY_LEAK_SIZE"
 
 
 class _Process(NamedTuple):
@@ -70,8 +70,9 @@ class Processes:
                 raise RuntimeError("The run has ended.")
             if self._idle:
                 return self._idle.pop()
+            environment = _ENVIRONMENT | {_LEAK_SIZE: os.environ.get(_LEAK_SIZE, "4e9")}
             pool = loky.ProcessPoolExecutor(
-                1, initializer=_start, initargs=(os.getpid(), *self._study), env=_ENVIRONMENT
+                1, initializer=_start, initargs=(os.getpid(), *self._study), env=environment
             )
             self._started.append(_Process(pool, pool.submit(_load, *self._study)))
             return self._started[-1]

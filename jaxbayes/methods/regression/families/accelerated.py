@@ -85,8 +85,9 @@ class ExponentiatedWeibull(Weibull):
         return log_density, log_failure(values["log_power"] + depth)
 
     def log_time_at(self, log_survival: Array, eta: Array, values: Values) -> Array:
-        log_failed = special.log1mexp(-log_survival) / values["power"]
-        return eta + log_hazard_of(log_failed) / values["shape"]
+        depth = log_hazard_of(log_survival) - values["log_power"]
+        z = jnp.where(depth < -_LATE, jnp.log(-depth), log_hazard_of(-jnp.exp(depth)))
+        return eta + z / values["shape"]
 
 
 @dataclass(frozen=True)

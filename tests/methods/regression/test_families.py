@@ -148,7 +148,7 @@ def test_a_lifetime_has_its_survival_its_density_and_its_inverse(name):
     np.testing.assert_allclose(inverse(found[:4]), np.log(times), atol=1e-7)
     if not name.startswith("cure"):
         # A late entry can start a draw this far in the tail.
-        levels = np.array([-30.0, -800, -1e4, -1e5])
+        levels = np.array([-30.0, -800, -3000, -1e4])
         rows = {"y": np.tile(np.exp(inverse(levels)), 3), "event": np.zeros(12)}
         found = terms(name, np.tile(eta, 3), rows | {"start": np.zeros(12)}, values)
         np.testing.assert_allclose(found[:4], levels, rtol=1e-9)

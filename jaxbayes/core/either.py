@@ -4,6 +4,7 @@ A small enumeration takes milliseconds in NumPy, where compiling it would take s
 """
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 import jax
@@ -15,6 +16,11 @@ from jax import lax
 def namespace(*trees: Any) -> Any:
     """JAX's if any array is JAX's, and otherwise NumPy."""
     return jnp if any(isinstance(x, jax.Array) for x in jax.tree.leaves(trees)) else np
+
+
+def special_for(*trees: Any) -> Any:
+    """The special functions that go with `namespace`."""
+    return import_module("scipy.special" if namespace(*trees) is np else "jax.scipy.special")
 
 
 def settled(tree: Any) -> Any:

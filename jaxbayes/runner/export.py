@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv, parquet
 
+from jaxbayes.core import disk
 from jaxbayes.core.errors import InputError, check_choice
 from jaxbayes.runner import columns, config_reader, keys, reports
 from jaxbayes.runner.config import Factors, lies_in
@@ -19,7 +20,6 @@ from jaxbayes.runner.execution import plain
 from jaxbayes.runner.execution.engine import Engine
 from jaxbayes.runner.execution.schedule import ProgressFn, no_progress
 from jaxbayes.runner.fields import listed
-from jaxbayes.runner.storage import disk
 from jaxbayes.runner.storage.record import CellRecord, conflict
 from jaxbayes.runner.stored import StoredRun
 from jaxbayes.runner.study import Simulated, Study

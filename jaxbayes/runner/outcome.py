@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
+from jaxbayes.core import disk
 from jaxbayes.runner import columns, keys, reports, verdicts
 from jaxbayes.runner.config import Config, Factors
 from jaxbayes.runner.execution.schedule import ProgressFn
 from jaxbayes.runner.measures import summary
 from jaxbayes.runner.result import StudyResult
-from jaxbayes.runner.storage import disk
 from jaxbayes.runner.storage.chunks import Stored
 from jaxbayes.runner.storage.record import Key
 from jaxbayes.runner.storage.store import Store, Wanted

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxbayes.core.either import namespace, repeat
+from jaxbayes.inference import quadrature
 
 _NODES, _REACH = 161, 50.0
-_ZOOMS, _ZOOM_POINTS = 7, 21
 _BISECTIONS = 40
 
 
@@ -23,24 +23,12 @@ class Summary(NamedTuple):
 
 def peak(log_fn: Callable[[Any], Any], low: Any, high: Any) -> Any:
     """Where a function of a vector of points is largest in this range."""
-    xp = namespace(low, high)
-
-    def zoom(_: Any, ends: Any) -> Any:
-        points = xp.linspace(*ends, _ZOOM_POINTS)
-        return points[xp.clip(xp.argmax(log_fn(points)) + np.array([-1, 1]), 0, _ZOOM_POINTS - 1)]
-
-    return repeat(_ZOOMS, zoom, xp.stack([low, high])).mean()
+    return quadrature.highest(log_fn, low[None], high[None])[0]
 
 
-def around(centre: Any, count: int) -> tuple[Any, np.ndarray]:
-    """Nodes, and their log weights, for a posterior from this many areas.
-
-    They are close at the centre and spread out as a sinh, since the tails may fall only as
-    ``exp(-t / 2)``.
-    """
-    width = min(4 / count**0.5, 2.0)
-    steps = np.linspace(-1, 1, _NODES) * np.arcsinh(_REACH / width)
-    return centre + width * np.sinh(steps), np.log(np.cosh(steps))
+def around(centre: Any, count: int) -> quadrature.Rule:
+    """For a posterior from this many areas, whose tails may fall only as ``exp(-t / 2)``."""
+    return quadrature.spread(centre, min(4 / count**0.5, 2.0), _REACH, _REACH, _NODES)
 
 
 def normalised(log_weights: Any) -> Any:

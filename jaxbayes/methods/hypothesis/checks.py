@@ -8,9 +8,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxbayes.core.errors import InputError, check_count, first_line
+from jaxbayes.core.errors import InputError, first_line
 from jaxbayes.core.program import check_untraced
 from jaxbayes.inference.arrays import widened
+from jaxbayes.methods.checks import count, number, numbers
 from jaxbayes.methods.hypothesis.base import Summary
 from jaxbayes.methods.hypothesis.custom import OneParameter
 from jaxbayes.methods.hypothesis.exponential import ExponentialRate
@@ -19,7 +20,6 @@ from jaxbayes.methods.hypothesis.normal import NormalMean
 from jaxbayes.methods.hypothesis.priors import Beta, Mixture, Normal, Point, Prior
 from jaxbayes.methods.hypothesis.rules import training_size
 
-LARGEST_N = 10**12
 LEAST_DRAWS = 256
 _MOST_SIMULATED = 10**5
 _PROPER = " A Bayes factor needs a proper prior; for an improper one, use intrinsic_bayes_factor."
@@ -29,33 +29,6 @@ def untraced(twin: str | None, *arguments: Any) -> None:
     """Send a caller who is under a JAX transformation to the pure twin."""
     remedy = f"Use hypothesis.pure.{twin} there." if twin else "Call it beforehand."
     check_untraced("This function", remedy, arguments)
-
-
-def numbers(
-    name: str, value: Any, lower: float = -math.inf, upper: float = math.inf, why: str = ""
-) -> np.ndarray:
-    """Floats strictly between the limits."""
-    array = np.asarray(widened(value, name), float)
-    outside = array[(array <= lower) | (array >= upper)]
-    if outside.size:
-        raise InputError(f"{name} must lie in ({lower:g}, {upper:g}), not at {outside[0]:g}.{why}")
-    return array
-
-
-def number(
-    name: str, value: Any, lower: float = -math.inf, upper: float = math.inf, why: str = ""
-) -> float:
-    """One float strictly between the limits."""
-    if value is None or np.ndim(value):
-        raise InputError(f"{name} must be one number, not {value!r}.")
-    return float(numbers(name, value, lower, upper, why))
-
-
-def count(name: str, value: Any, least: int = 1, most: int = LARGEST_N) -> int:
-    """A whole number, which may be written as a float such as ``1e9``."""
-    found = number(name, value)
-    check_count(name, int(found) if found.is_integer() else found, least, most)
-    return int(found)
 
 
 def model(given: Any) -> Any:

@@ -9,9 +9,9 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from jaxbayes.methods.hypothesis import quadrature
+from jaxbayes.inference import quadrature
+from jaxbayes.inference.quadrature import Integral, Rule
 from jaxbayes.methods.hypothesis.base import Sample
-from jaxbayes.methods.hypothesis.quadrature import Integral, Rule
 
 _STATIC = {"static": True}
 # A larger sample is read for one node at a time, which bounds the memory.

@@ -12,9 +12,9 @@ from jax import Array, lax
 from jax.scipy.special import logsumexp
 from jax.typing import ArrayLike
 
-from jaxbayes.methods.hypothesis import quadrature
+from jaxbayes.inference import quadrature
+from jaxbayes.inference.quadrature import Integral, excess
 from jaxbayes.methods.hypothesis.base import Estimate, Sample
-from jaxbayes.methods.hypothesis.quadrature import Integral, excess
 from jaxbayes_kernels.special import stirling_error
 
 # Beyond this, exp(v) nears the end of a float's range.

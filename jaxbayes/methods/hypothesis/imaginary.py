@@ -12,8 +12,8 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.scipy.special import logsumexp
 
+from jaxbayes.inference import quadrature
 from jaxbayes.inference.status import Status, first_failure
-from jaxbayes.methods.hypothesis import quadrature
 from jaxbayes.methods.hypothesis.base import Estimate, Sample, log_mean
 from jaxbayes.methods.hypothesis.custom import OneParameter, rule_for
 

@@ -10,8 +10,8 @@ from jax import Array
 from jax.scipy.special import logit, logsumexp
 from jax.scipy.stats import norm
 
+from jaxbayes.inference.quadrature import excess, log_tail
 from jaxbayes.methods.hypothesis.priors import Beta, Mixture, Normal, Point, Prior
-from jaxbayes.methods.hypothesis.quadrature import excess, log_tail
 from jaxbayes_kernels.special import log1mexp, log_ndtr, log_sigmoid, stirling_error
 
 

@@ -9,8 +9,8 @@ from jax.scipy.special import erf, erfc
 from jax.scipy.stats import norm
 from jax.typing import ArrayLike
 
+from jaxbayes.inference.quadrature import Integral
 from jaxbayes.methods.hypothesis.base import Estimate, Sample
-from jaxbayes.methods.hypothesis.quadrature import Integral
 
 
 @jax.tree_util.register_dataclass

@@ -12,10 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from jaxbayes.core import disk
 from jaxbayes.core.errors import InputError
 from jaxbayes.runner import columns
 from jaxbayes.runner.measures.tally import Window
-from jaxbayes.runner.storage import disk
 
 NAME = re.compile(r"cell-(\d+)-method-(\d+)-(\d+)-(\d+)\.parquet")
 _NOTES = "jaxbayes"

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import filelock
 
+from jaxbayes.core import disk
 from jaxbayes.core.errors import InputError
-from jaxbayes.runner.storage import chunks, disk
+from jaxbayes.runner.storage import chunks
 from jaxbayes.runner.storage.record import Record
 
 SUMMARIES = ("summary.csv", "summary.parquet", "counts.csv", "failures.csv", "report.html")

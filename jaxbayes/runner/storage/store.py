@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from jaxbayes.core import disk
 from jaxbayes.core.errors import InputError
 from jaxbayes.runner import columns
-from jaxbayes.runner.storage import disk
 from jaxbayes.runner.storage.chunks import Chunk, Stored, label_schema
 from jaxbayes.runner.storage.folder import Folder
 from jaxbayes.runner.storage.record import Key, Record

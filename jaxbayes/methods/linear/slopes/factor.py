@@ -12,9 +12,9 @@ import numpy as np
 from jax import Array, lax
 
 from jaxbayes.core.errors import InputError
+from jaxbayes.inference.quadrature import HALVES_GAP
 from jaxbayes.inference.status import Status, first_failure
 from jaxbayes.methods.hypothesis.priors import Beta, Normal
-from jaxbayes.methods.hypothesis.quadrature import HALVES_GAP
 from jaxbayes.methods.linear.slopes import integrals
 from jaxbayes.methods.linear.slopes.integrals import Slope
 

@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxbayes.methods.hypothesis import quadrature
+from jaxbayes.inference import quadrature
 from jaxbayes_kernels import special
 
 _LOGIT_RADIUS = 40.0

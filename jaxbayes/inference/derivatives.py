@@ -18,7 +18,7 @@ def derivative_problem(density: Program, order: int) -> str:
 def _problem(code: Any, order: int) -> str:
     def derivative(shared: list[Any], position: jax.Array) -> Any:
         gradient = jax.grad(Bound(code, shared))
-        return gradient(position) if order == 1 else jax.jvp(gradient, (position,), (position,))
+        return gradient(position) if order == 1 else jax.linearize(gradient, position)[1](position)
 
     avals = [variable.aval for variable in code.body.invars]
     *shared, position = (

@@ -75,6 +75,15 @@ def exp_nonpositive(x: Array) -> Array:
 exp_nonpositive.defjvps(lambda tangent, result, _: result * tangent)
 
 
+def expm1_nonpositive(x: Array) -> Array:
+    """``exp(x) - 1`` for ``x <= 0``."""
+    if x.dtype != jnp.float64:
+        return jnp.expm1(x)
+    is_near = x > -math.log(2) / 2
+    near = jnp.where(is_near, x, 0)
+    return jnp.where(is_near, near * polynomial(_EXPM1, near), exp_nonpositive(x) - 1)
+
+
 @jax.custom_jvp
 def log_with_excess(value: Array, excess: Array) -> Array:
     """Logarithm of a positive, finite, normal number, given ``excess = value - 1`` too.

@@ -226,7 +226,10 @@ def _over_row_blocks(fn: Callable[..., Any], point: Any, columns: Array, respons
         parts = lax.map(block, width * jnp.arange(num_blocks))
         return jax.tree.map(lambda part: part.sum(axis=0), parts)
 
-    return lax.platform_dependent(point, columns, response, cpu=blocked, default=whole)
+    # A derivative of the loop would reach inside `chunked`, which has none in reverse mode.
+    either = jax.custom_jvp(partial(lax.platform_dependent, cpu=blocked, default=whole))
+    either.defjvp(partial(jax.jvp, whole))
+    return either(point, columns, response)
 
 
 @partial(jax.custom_jvp, nondiff_argnums=(0,))

@@ -13,6 +13,7 @@ from jaxbayes_kernels._elementary import (
     LOG_SQRT_TWO_PI,
     as_floats,
     exp_nonpositive,
+    expm1_nonpositive,
     log_positive,
     log_with_excess,
     polynomial,
@@ -20,6 +21,7 @@ from jaxbayes_kernels._elementary import (
 
 __all__ = [
     "exp_nonpositive",
+    "expm1_nonpositive",
     "gammaln",
     "inverse_mills",
     "log1mexp",

@@ -129,3 +129,11 @@ def test_a_column_response_is_refused_rather_than_broadcast():
     beta, X, y = problem("probit")
     with pytest.raises(ValueError, match=r"y \(60, 1\)"):
         glm.probit_log_likelihood(beta, X, y[:, None])
+
+
+def test_rows_that_go_in_blocks_have_a_hessian():
+    X = np.random.default_rng(0).normal(size=(9000, 2))
+    y, beta = 1.0 * (X[:, 0] > 0), np.array([0.3, -0.2])
+    chances = 1 / (1 + np.exp(-X @ beta))
+    found = jax.jit(jax.hessian(glm.logit_log_likelihood))(beta, X, y)
+    np.testing.assert_allclose(found, -(X.T * (chances * (1 - chances))) @ X, rtol=1e-10)

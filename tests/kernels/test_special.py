@@ -95,3 +95,8 @@ def test_limits_and_invalid_arguments(fn, points, expected, dtype):
 def test_ndtri_exp_inverts_log_ndtr_far_into_both_tails():
     x = np.array([-1e6, -300.0, -5.0, -0.1, 0.3, 4.0, 30.0])
     np.testing.assert_allclose(special.ndtri_exp(special.log_ndtr(x)), x, rtol=1e-11)
+
+
+def test_expm1_keeps_its_digits_on_both_sides_of_its_switch():
+    x = -np.array([0, 1e-300, 1e-9, 0.34, 0.35, 3, 800])
+    np.testing.assert_allclose(special.expm1_nonpositive(x), np.expm1(x), rtol=1e-14)

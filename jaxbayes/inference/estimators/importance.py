@@ -89,19 +89,9 @@ def quasi_random(
     )
 
 
-def from_mixture(
-    key: Array,
-    density: Program,
-    fit: Laplace,
-    mixture: adapted.Adapted,
-    num_draws: int = _ADAPTED_DRAWS,
-) -> Estimate:
-    """Importance sampling from a mixture that other draws have adapted to the posterior."""
-    return _from_weights(adapted.weigh(key, density, fit, mixture, num_draws), fit)
-
-
 @jax.jit
-def _from_weights(drawn: adapted.Weighed, fit: Laplace) -> Estimate:
+def from_adapted(drawn: adapted.Weighed, fit: Laplace) -> Estimate:
+    """Importance sampling from a mixture that other draws have adapted to the posterior."""
     mean = mean_of(drawn.log_weights)
     mean = mean._replace(relative_variance=mean.relative_variance + fit.third_mass**2)
     estimate = estimate_from(fit.log_peak + fit.gaussian.log_determinant + mean.log_value, mean)
@@ -117,7 +107,8 @@ def _run_adaptive(key: Array, model: Model, options: Options, _: None) -> Estima
     (first, second), density = jax.random.split(key), model.posterior.density
     fit = laplace.laplace(model)
     mixture = adapted.adapt(first, density, fit)
-    return from_mixture(second, density, fit, mixture, options.num_draws or _ADAPTED_DRAWS)
+    count = options.num_draws or _ADAPTED_DRAWS
+    return from_adapted(adapted.weigh(second, density, fit, mixture, count), fit)
 
 
 def _run_qmc(key: Array, model: Model, options: Options, _: None) -> Estimate:

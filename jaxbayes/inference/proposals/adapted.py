@@ -25,10 +25,10 @@ _HEAVY_SHARE = 0.1
 # A second mode with less of the mass than this gets no component of its own.
 _FAINT = 1e-5
 _WIDE_SHARE, _FLATTENING = 0.35, 0.7
-_MOST_ROUNDS, _EM_STEPS = 10, 8
-# The largest weight of a round that ends the adaptation, over the mean weight.
-_EVEN_WEIGHTS = 2.5
-# Two blocks hold the default draws and their warm-up.
+_MOST_ROUNDS, _EM_STEPS = 10, 5
+# The mean square of the relative weights that ends the adaptation. The wide bank keeps it above 1.3.
+_EVEN_WEIGHTS = 1.6
+# Four blocks hold the default draws and their warm-up.
 _BLOCK = 2080
 
 
@@ -79,7 +79,7 @@ def _start(fit: Laplace) -> Adapted:
 
 
 def adapt(key: Array, density: Program, fit: Laplace) -> Adapted:
-    """The mixture, once no weight of a round stands out."""
+    """The mixture, once the weights of a round are nearly even."""
 
     def one_round(state: tuple[Any, Adapted, Any]) -> tuple[Any, Adapted, Any]:
         number, mixture, _ = state
@@ -138,7 +138,7 @@ def _weigh(key: Array, number: int, density: Program, fit: Laplace, mixture: Ada
 
 @jax.jit
 def _refit(mixture: Adapted, drawn: Weighed) -> tuple[Adapted, Array]:
-    """The new mixture, and the largest weight of the old one's draws."""
+    """The new mixture, and the mean squared weight of the old one's draws."""
 
     def one_bank(bank: Adapted, flattening: Array) -> Adapted:
         weights = relative_terms(drawn.log_weights - flattening * drawn.log_target)[0]
@@ -149,7 +149,8 @@ def _refit(mixture: Adapted, drawn: Weighed) -> tuple[Adapted, Array]:
 
     flattening = min(_FLATTENING, 3 * _FLATTENING / drawn.standard.shape[1] ** 0.5)
     banks = mixture, np.array([0, flattening], mixture.means.dtype)
-    return lax.map(lambda x: one_bank(*x), banks), relative_terms(drawn.log_weights)[0].max()
+    unevenness = jnp.mean(relative_terms(drawn.log_weights)[0] ** 2)
+    return lax.map(lambda x: one_bank(*x), banks), unevenness
 
 
 def _distances(mixture: Adapted, points: Array) -> tuple[Array, Array]:

@@ -65,8 +65,8 @@ class Job:
     settings: Settings = field(metadata={"static": True})
     fit: laplace.Laplace | None = None
     """The Laplace fit, if the caller has made it already."""
-    mixture: adapted.Adapted | None = None
-    """Likewise the proposal of the ``adaptive`` sampler."""
+    drawn: adapted.Weighed | None = None
+    """Likewise the proposals of the ``adaptive`` sampler."""
 
     def with_data(self, data: Any) -> "Job":
         """The same job on other data of the same shapes and types."""
@@ -80,14 +80,14 @@ class Job:
         fit, needed = self.fit, self.settings.method in ("hmc", "independent", "adaptive")
         if fit is None and (needed or laplace.applies(self.posterior)):
             fit = laplace.fit(density, start, thorough=self.settings.method == "adaptive")
-        drawn, settings = None, self.settings
-        if settings.method == "adaptive":
+        drawn = self.drawn
+        if self.settings.method == "adaptive" and drawn is None:
             assert fit is not None
             key, first, second = jax.random.split(key, 3)
-            mixture = self.mixture or adapted.adapt(first, density, fit)
-            count = settings.num_chains * (settings.num_warmup + settings.num_draws)
+            mixture = adapted.adapt(first, density, fit)
+            count = independent.num_proposals(self.settings)
             drawn = adapted.weigh(second, density, fit, mixture, count)
-        return replace(self, fit=None, mixture=None)._run(key, fit, drawn)
+        return replace(self, fit=None, drawn=None)._run(key, fit, drawn)
 
     @jax.jit
     def _run(

@@ -25,6 +25,8 @@ _HEAVY_SHARE = 0.1
 _MAX_PARETO_K = 0.5
 # Of the adapted weights, over their squared mean.
 _MOST_VARIANCE = 3.0
+# Steps for each draw, at which about three in four of the draws are effective.
+_THINNING = 2
 
 
 def run(key: Array, density: Bound, fit: Laplace, settings: Settings) -> Chains:
@@ -51,11 +53,16 @@ def run(key: Array, density: Bound, fit: Laplace, settings: Settings) -> Chains:
     return _judged(kept, fit, mean_of(log_weights.ravel(), _MAX_PARETO_K), log_target)
 
 
+def num_proposals(settings: Settings) -> int:
+    """How many draws `run_adapted` needs."""
+    return _THINNING * (settings.num_warmup + settings.num_draws) * settings.num_chains
+
+
 def run_adapted(key: Array, drawn: adapted.Weighed, fit: Laplace, settings: Settings) -> Chains:
     """Propose these draws of a mixture that was adapted to the posterior, one for each step."""
-    shape = settings.num_warmup + settings.num_draws, settings.num_chains
+    shape = num_proposals(settings) // settings.num_chains, settings.num_chains
     held = _held(drawn.log_weights.reshape(shape), random.uniform(key, shape, fit.origin.dtype))
-    chosen = held[settings.num_warmup :].T, np.arange(shape[1])[:, None]
+    chosen = held[::_THINNING][settings.num_warmup :].T, np.arange(shape[1])[:, None]
     kept = drawn.standard.reshape(*shape, -1)[chosen]
     mean = mean_of(drawn.log_weights)
     # A mixture that fits this poorly has not followed the posterior's tails, and hides how much.

@@ -1,6 +1,7 @@
 """Draws and the evidence from one search for the mode, with the general methods to fall back on."""
 
 import copy
+import itertools
 import warnings
 from dataclasses import replace
 from functools import cached_property
@@ -19,6 +20,7 @@ from jaxbayes.inference.evidence import Evidence, evidence
 from jaxbayes.inference.fit import Fit
 from jaxbayes.inference.model import Model
 from jaxbayes.inference.proposals import adapted
+from jaxbayes.inference.samplers import independent
 from jaxbayes.inference.status import Status
 from jaxbayes.methods.regression.parts.scalars import Curve
 from jaxbayes.methods.regression.posing import Regression
@@ -27,8 +29,10 @@ from jaxbayes.methods.regression.posing import Regression
 _MANY_ROWS = 5000
 _FEWER_POINTS = 512
 # Runs with larger errors than these have a poor proposal, and are not trusted.
-_MOST_QMC_SE, _MOST_ADAPTED_SE = 0.001, 0.012
+_MOST_QMC_SE, _MOST_ADAPTED_SE = 0.003, 0.012
 _MOST_RUNS = 64
+# What the default draws take, so that the evidence can use them too.
+_NUM_PROPOSALS = 8200
 _STARTS_FROM_PRIOR = 64
 
 
@@ -56,7 +60,7 @@ class Analysis:
         scattered: bool = False,
     ) -> None:
         self.model, self._seed = starts.check_start(model, "The likelihood"), seed
-        self._keys = jax.random.split(arrays.seed_key(seed), 5)
+        self._keys = jax.random.split(arrays.seed_key(seed), 6)
         self._is_large, self._concave, self._survey = rows > _MANY_ROWS, concave, None
         self._searches = 1 if concave else 2 if self._is_large else searches
         if scattered:
@@ -105,6 +109,14 @@ class Analysis:
         assert self._laplace is not None
         return adapted.adapt(self._keys[3], self.model.posterior.density, self._laplace)
 
+    def _proposals(self, key: Array, count: int = _NUM_PROPOSALS) -> adapted.Weighed:
+        assert self._laplace is not None
+        return adapted.weigh(key, self.model.posterior.density, self._laplace, self._mixture, count)
+
+    @cached_property
+    def _shared_proposals(self) -> adapted.Weighed:
+        return self._proposals(self._keys[5])
+
     def evidence(self, target_se: float | None = None) -> Evidence:
         """As `jaxbayes.evidence` gives it, but with no warning."""
         given: tuple[Any, Any] = self.model.posterior.density, self._laplace
@@ -114,8 +126,9 @@ class Analysis:
             if found.reliable and found.se <= min(target_se or np.inf, _MOST_QMC_SE):
                 return Evidence.of(found, "qmc", (), self.model.observed())
         if "adaptive" in self.methods:
-            keys, mixture = findings.key_series(self._keys[4]), self._mixture
-            runs = (jax.device_get(importance.from_mixture(key, *given, mixture)) for key in keys)
+            others = map(self._proposals, findings.key_series(self._keys[4]))
+            drawn = itertools.chain([self._shared_proposals], others)
+            runs = (jax.device_get(importance.from_adapted(x, self._laplace)) for x in drawn)
             finding = findings.Finding.first_of(runs, "adaptive")
             most = min(_MOST_ADAPTED_SE, (target_se or np.inf) * _MOST_RUNS**0.5)
             if finding.estimate.se <= most:
@@ -128,8 +141,12 @@ class Analysis:
     def sample(self, num_draws: int) -> Fit:
         """By the first of `methods` that passes its checks."""
         jobs = sampling.ladder(self.model, self.methods, num_draws=num_draws)
-        mixture = self._mixture if self.methods[0] == "adaptive" else None
-        jobs = [replace(job, fit=self._laplace, mixture=mixture) for job in jobs]
+        jobs = [replace(job, fit=self._laplace) for job in jobs]
+        if self.methods[0] == "adaptive":
+            count = independent.num_proposals(jobs[0].settings)
+            is_usual = count == _NUM_PROPOSALS
+            drawn = self._shared_proposals if is_usual else self._proposals(self._keys[5], count)
+            jobs[0] = replace(jobs[0], drawn=drawn)
         return sampling.sample_one(self._keys[2], self.model, jobs)
 
 

@@ -32,6 +32,7 @@ class Cure(Lifetime):
 
     has_units = False
     expectation = "cure fraction"
+    searches = 8
 
     def log_generating(self, left: Array, gone: Array, eta: Array) -> tuple[Array, Array]:
         """The logs of the count's generating function and its slope, at ``left = 1 - gone``."""
@@ -71,7 +72,7 @@ class Cure(Lifetime):
 
     def log_curves(self, log_time: Array, eta: Array, values: Values) -> tuple[Array, Array]:
         log_density, log_left = Weibull().log_curves(log_time, values["log_scale"], values)
-        left, gone = special.exp_nonpositive(log_left), -jnp.expm1(log_left)
+        left, gone = special.exp_nonpositive(log_left), -special.expm1_nonpositive(log_left)
         log_survival, log_slope = self.log_generating(left, gone, capped(eta))
         return log_slope + log_density, log_survival
 

@@ -29,3 +29,13 @@ def write_text(path: Path, text: str) -> None:
     """Write UTF-8 text, whole."""
     with drafting(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a replacement in this folder outlast a loss of power. Windows has no such call."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -66,6 +66,21 @@ def probabilities(name: str, value: Any) -> np.ndarray:
     return array
 
 
+def flags(name: str, value: Any) -> np.ndarray:
+    """True and false, as 1 and 0."""
+    array = np.asarray(widened(value, name), float)
+    refuse((array != 0) & (array != 1), f"{name} must be 1 or 0, or true or false", array)
+    return array
+
+
+def pair(name: str, value: Any) -> tuple[float, float]:
+    """Two positive numbers."""
+    array = numbers(name, value, 0)
+    if array.shape != (2,):
+        raise InputError(f"{name} must be two numbers, not {value!r}.")
+    return float(array[0]), float(array[1])
+
+
 def together(**arrays: np.ndarray) -> tuple[np.ndarray, ...]:
     """The arrays, broadcast to one shape."""
     try:

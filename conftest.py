@@ -1,7 +1,7 @@
 """Cheaper compilation for the tests, most of which compile for far longer than they run.
 
-XLA's older CPU code generator, with LLVM's optimiser off, compiles about seven times as fast and
-runs several times as slowly. Tests marked ``long_run`` have that generator with the optimiser on.
+With LLVM's optimiser off, XLA compiles nearly three times as fast and runs several times as slowly.
+Tests marked ``long_run`` have its lowest level.
 Tests marked ``optimised`` keep the compiler that users get, as do all tests under ``--optimised``.
 Child processes inherit the choice. JAX keeps a program as it was first compiled, so tests that
 share a model should share the mark.
@@ -22,11 +22,11 @@ import pytest
 # With xla_flags_reset, XLA reads the variable again for each compilation. A flag that is left out
 # keeps its last value. Splitting a program lets idle cores compile it, at more cost in all.
 FLAGS = (
-    "--xla_flags_reset=true --xla_cpu_use_fusion_emitters={} --xla_backend_optimization_level={} "
+    "--xla_flags_reset=true --xla_backend_optimization_level={} "
     "--xla_cpu_parallel_codegen_split_count={}"
 )
-QUICK, OPTIMISED = FLAGS.format("false", 0, 1), FLAGS.format("true", 3, 32)
-MARKS = {"optimised": OPTIMISED, "long_run": FLAGS.format("false", 2, 1)}
+QUICK = FLAGS.format(0, 1)
+MARKS = {"optimised": FLAGS.format(3, 32), "long_run": FLAGS.format(1, 1)}
 
 
 class Compiler:

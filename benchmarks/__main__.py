@@ -8,6 +8,7 @@ import jax
 
 from benchmarks import (
     accelerator,
+    count_tables,
     demi_lasso,
     given_draws,
     hard_evidence,
@@ -22,6 +23,7 @@ from benchmarks import (
     regressions,
     shrinkage_risk,
     study_runner,
+    survival_trials,
 )
 from benchmarks.harness import Row, Timing, Unavailable
 
@@ -42,6 +44,8 @@ TARGETS = {
     "L1": horseshoe.rows,
     "L2": demi_lasso.rows,
     "R1": regressions.rows,
+    "C1": count_tables.rows,
+    "T1": survival_trials.rows,
 }
 
 

@@ -89,7 +89,10 @@ def survey(yes: int, n: int) -> list[float]:
         return integrate.quad(density, 0, angle, epsrel=1e-5)[0]
 
     whole = below(np.pi / 2)
-    angles = [optimize.brentq(lambda x, p=p: below(x) - p * whole, 0, np.pi / 2, xtol=1e-5) for p in (0.025, 0.975)]
+    angles = [
+        optimize.brentq(lambda x, p=p: below(x) - p * whole, 0, np.pi / 2, xtol=1e-5)
+        for p in (0.025, 0.975)
+    ]
     return list(np.sin(angles) ** 2)
 
 
@@ -126,7 +129,9 @@ def build(job: str, is_ours: bool) -> Case:
     def checked(results: list[Any]) -> float:
         # Our prior for equilibrium is the reference one.
         tolerance = 0.1 if name == "equilibrium" else 1e-4
-        np.testing.assert_allclose(np.transpose(results[0]), ours(name, rows[:LOOPED]), atol=tolerance)
+        np.testing.assert_allclose(
+            np.transpose(results[0]), ours(name, rows[:LOOPED]), atol=tolerance
+        )
         return LOOPED
 
     return lambda _: [JOBS[job](*row) for row in rows[:LOOPED].tolist()], checked
@@ -136,5 +141,7 @@ def rows() -> Iterator[Row]:
     for job in JOBS:
         with on_cores(1):
             timing, loop = measure(1, build, job, True), measure(3, build, job, False)
-        scaled = loop._replace(first_seconds=np.nan, warm_seconds=loop.warm_seconds * TABLES / LOOPED)
+        scaled = loop._replace(
+            first_seconds=np.nan, warm_seconds=loop.warm_seconds * TABLES / LOOPED
+        )
         yield Row("C1", job, 10, timing, {"SciPy loop, scaled up": scaled}, "rate")

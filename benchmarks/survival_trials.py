@@ -32,10 +32,14 @@ def leads(centres: np.ndarray, scales: np.ndarray, events: np.ndarray | None) ->
         return special.ndtr(most) @ weights / weights.sum()
     own, other = events[..., None], events[..., ::-1, None]
     weights = weights * np.exp(NODES**2 / 2 + NODES * own**0.5 - own * np.expm1(NODES / own**0.5))
-    return np.vecdot(special.gammainc(other, other * np.exp(most / other**0.5)), weights) / weights.sum(axis=-1)
+    return np.vecdot(
+        special.gammainc(other, other * np.exp(most / other**0.5)), weights
+    ) / weights.sum(axis=-1)
 
 
-def fits(logs: np.ndarray, event: np.ndarray, seen: np.ndarray, arms: np.ndarray) -> list[np.ndarray]:
+def fits(
+    logs: np.ndarray, event: np.ndarray, seen: np.ndarray, arms: np.ndarray
+) -> list[np.ndarray]:
     """Each family's log-likelihood and chance that the treated lead."""
     count, first, second = (x @ arms for x in (event, event * logs, event * logs**2))
     events, found = count.sum(axis=-1), []
@@ -47,16 +51,25 @@ def fits(logs: np.ndarray, event: np.ndarray, seen: np.ndarray, arms: np.ndarray
             mean, square = weighted @ arms / total, weighted * logs @ arms / total
             slope = events / shape + (first - count * mean).sum(axis=-1)
             shape = shape + slope / (events / shape**2 + np.vecdot(count, square - mean**2))
-        log_means, b = np.log(seen * np.exp(shape[..., None] * logs) @ arms / count), shape[..., None]
+        log_means, b = (
+            np.log(seen * np.exp(shape[..., None] * logs) @ arms / count),
+            shape[..., None],
+        )
         found.append((count * (np.log(b) - 1 - log_means) + b * first).sum(axis=-1))
-        found.append(leads((log_means + np.log(np.log(2))) / b, 1 / (b * count**0.5), count)[..., 0])
+        found.append(
+            leads((log_means + np.log(np.log(2))) / b, 1 / (b * count**0.5), count)[..., 0]
+        )
     h, means = 1 / sd[..., None], first / count / sd[..., None]
     is_censored, pull = seen > event, np.zeros_like(logs)
     for _ in range(4):
         z = means @ arms.mT - h * logs
         pull[is_censored] = (2 / np.pi) ** 0.5 / special.erfcx(-z[is_censored] / 2**0.5)
         bend = pull * (pull + z)
-        slopes, own, cross = h * first - count * means + pull @ arms, count + bend @ arms, first + bend * logs @ arms
+        slopes, own, cross = (
+            h * first - count * means + pull @ arms,
+            count + bend @ arms,
+            first + bend * logs @ arms,
+        )
         slope = count / h - h * second + means * first - pull * logs @ arms + cross / own * slopes
         curvature = count / h**2 + second + bend * logs**2 @ arms - cross**2 / own
         step = (slope.sum(axis=-1) / curvature.sum(axis=-1))[..., None]

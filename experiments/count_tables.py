@@ -33,7 +33,12 @@ def good(seed, data, *, example):
     if example == "add two":
         found = counts.smooth_rates(0, 10, median=4, mean_prior=(40, 40))
         lower, upper = found.interval(0.9)
-        return {"K": found.precision, "K_median": found.precision_median, "lower": lower, "upper": upper}
+        return {
+            "K": found.precision,
+            "K_median": found.precision_median,
+            "lower": lower,
+            "upper": upper,
+        }
     found = counts.smooth_rates(numbers(example.removesuffix(" of 20")), 20)
     return {"eta": found.eta, "K": found.precision}
 

@@ -14,7 +14,11 @@ from jaxbayes.methods import trials
 SIZES = [20, 30, 37, 38, 39, 40, 50]
 MISSED = [3, 2, 2, 2, 1, 1] + [0] * 58
 # On the log of the seconds, for each coping style under each advice.
-EFFECTS = {("attends", "attend"): 0.1, ("distracts", "attend"): -0.25, ("distracts", "distract"): 0.4}
+EFFECTS = {
+    ("attends", "attend"): 0.1,
+    ("distracts", "attend"): -0.25,
+    ("distracts", "distract"): 0.4,
+}
 STYLES = ("attends", "distracts")
 
 
@@ -50,8 +54,16 @@ def simulated(replication, design):
 
 def analyse(seed, data, *, replication, design, n):
     if design == "as printed":
-        shares, runs = np.array([67, 71, 81, 78, 79, 88, 88]) / 100, [100, 100, 100, 1200, 800, 100, 100]
+        shares, runs = (
+            np.array([67, 71, 81, 78, 79, 88, 88]) / 100,
+            [100, 100, 100, 1200, 800, 100, 100],
+        )
         return {"null_3": trials.logistic_smooth(SIZES, shares, runs)[SIZES.index(n)]}
     if design == "missed visits":
         return trials.missingness(MISSED, 4).summary().iloc[0].to_dict()
-    return simulated(replication, design).drop(columns=["cutoff_se", "power_se", "se"]).loc[n].to_dict()
+    return (
+        simulated(replication, design)
+        .drop(columns=["cutoff_se", "power_se", "se"])
+        .loc[n]
+        .to_dict()
+    )

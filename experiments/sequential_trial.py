@@ -25,9 +25,17 @@ def plan(seed, data, *, part):
         return {"z": bounds.efficacy}
     if not part.endswith("a month"):
         fit = trials.fit_survival_points(TIMES, SURVIVAL, part)
-        return {"shape": fit.shape, "scale": fit.scale, "log_scale": np.log(fit.scale), "D": fit.squared_error}
+        return {
+            "shape": fit.shape,
+            "scale": fit.scale,
+            "log_scale": np.log(fit.scale),
+            "D": fit.squared_error,
+        }
     found = trials.accrual_range(bounds.events(2), float(part.split()[0]), MEDIANS)
-    times, patients = (found.least_time, found.most_time), (found.least_patients, found.most_patients)
+    times, patients = (
+        (found.least_time, found.most_time),
+        (found.least_patients, found.most_patients),
+    )
     return {"months": np.linspace(*times, 3), "patients": np.linspace(*patients, 3)}
 
 

@@ -53,7 +53,9 @@ def sequential(
     medians: Annotated[tuple[float, float], typer.Option(help="The control's, and the hoped-for.")],
     accrual: Annotated[float, typer.Option(help="Patients in each unit of the medians' time.")],
     events: Annotated[str, typer.Option(help="The events at each look, such as 30,60,90.")],
-    patients: Annotated[int | None, typer.Option(help="The most. Default: the last events.")] = None,
+    patients: Annotated[
+        int | None, typer.Option(help="The most. Default: the last events.")
+    ] = None,
     alpha: Alpha = 0.05,
     power: Power = 0.9,
     model: Annotated[
@@ -88,7 +90,9 @@ def monitor(
     rule: Annotated[Path, typer.Argument(help="The file from `design sequential --out`.")],
     file: files.DataFile,
     time: Annotated[str, typer.Option(help="The column of follow-up so far.")] = "time",
-    event: Annotated[str, typer.Option(help="A column of 1/0 or yes/no, or COLUMN=LEVEL.")] = "event",
+    event: Annotated[
+        str, typer.Option(help="A column of 1/0 or yes/no, or COLUMN=LEVEL.")
+    ] = "event",
     treated: Treated = "treated",
     sheet: files.Sheet = None,
     decimal: files.Decimal = None,
@@ -135,7 +139,9 @@ def longitudinal(
     files.keep_compilations()
     options: dict[str, Any] = {"alpha": alpha, "num_trials": trials, "seed": seed}
     options |= {"observed": observed or (), "missing": missing}
-    found = longitudinal_design(null, alternative, *tables, tallies.numbers("--sizes", [sizes]), **options)
+    found = longitudinal_design(
+        null, alternative, *tables, tallies.numbers("--sizes", [sizes]), **options
+    )
     try:
         needed = found.smallest(power)._asdict()
         verdict = "A power of {:g} takes {n} ± {se:.1f} subjects.".format(power, **needed)
@@ -151,7 +157,9 @@ def subgroups(
     treated: Treated = "treated",
     outcome: Annotated[str | None, typer.Option(help="Without it, only calibrate.")] = None,
     type_one: Annotated[float, typer.Option(help="The rate of any report with no effect.")] = 0.05,
-    false_subgroup: Annotated[float, typer.Option(help="That of a subgroup with one effect.")] = 0.1,
+    false_subgroup: Annotated[
+        float, typer.Option(help="That of a subgroup with one effect.")
+    ] = 0.1,
     trials: Trials = 20_000,
     sheet: files.Sheet = None,
     decimal: files.Decimal = None,
@@ -161,7 +169,9 @@ def subgroups(
     """Calibrate the rule for reporting subgroups on a trial's own patients, and apply it."""
     from jaxbayes.methods.trials import SubgroupDesign
 
-    frame, (arm,) = _with_flags(file, sheet, decimal, [treated], [outcome] if outcome else [], factor)
+    frame, (arm,) = _with_flags(
+        file, sheet, decimal, [treated], [outcome] if outcome else [], factor
+    )
     design = SubgroupDesign(arm, frame[factor])
     rates = design.calibrate(type_one, false_subgroup, num_trials=trials, seed=seed)
     if not outcome:
@@ -173,7 +183,9 @@ def subgroups(
     calibration = output.records(rates.summary())[0]
     tallies.show(found, as_json, report=report.kind, subgroups=named, calibration=calibration)
     if not as_json:
-        verdict = "; ".join(named) or {"none": "no effect", "overall": "one effect for all"}[report.kind]
+        verdict = (
+            "; ".join(named) or {"none": "no effect", "overall": "one effect for all"}[report.kind]
+        )
         print(f"{rates}\nReport: {printable(verdict)}.")
 
 
@@ -200,7 +212,9 @@ def allocate(
         tallies.show(trials.allocation_study(chosen.frame[factor], seed=seed), as_json, out)
         return
     if chosen.num_dropped:
-        raise InputError("Every patient needs an arm. Give the missing values a level of their own.")
+        raise InputError(
+            "Every patient needs an arm. Give the missing values a level of their own."
+        )
     frame = chosen.frame
     labels = list(frame[label].astype(str)) if label else [f"row {x}" for x in frame.index]
     found = trials.allocate(frame[factor], eps=eps, seed=seed)
@@ -253,12 +267,21 @@ def _pairs(given: list[str]) -> dict[str, str]:
 
 
 def _with_flags(
-    file: Path, sheet: str | None, decimal: str | None, flags: list[str], names: list[str], labels: list[str]
+    file: Path,
+    sheet: str | None,
+    decimal: str | None,
+    flags: list[str],
+    names: list[str],
+    labels: list[str],
 ) -> tuple[Any, list[Any]]:
     """The chosen columns, and the truth of each flag, which is a column or ``COLUMN=LEVEL``."""
     parts = [text.partition("=") for text in flags]
-    plain, leveled = ([name for name, equals, _ in parts if bool(equals) == x] for x in (False, True))
-    frame = tallies.selected(file, sheet, decimal, names, flags=plain, labels=labels + leveled).frame
+    plain, leveled = (
+        [name for name, equals, _ in parts if bool(equals) == x] for x in (False, True)
+    )
+    frame = tallies.selected(
+        file, sheet, decimal, names, flags=plain, labels=labels + leveled
+    ).frame
     for name, equals, level in parts:
         if equals:
             check_choice(f"level of {name!r}:", level, frame[name].cat.categories)

@@ -5,14 +5,17 @@ from dataclasses import replace
 from typing import Annotated
 
 import typer
+lazy import pandas as pd
 
 from jaxbayes.cli import files, tallies
 from jaxbayes.cli.options import AsJson
 from jaxbayes.cli.tallies import SETTINGS, Columns, Given, Label, Level, Out
-from jaxbayes.core.errors import InputError, ReliabilityWarning
+from jaxbayes.core.errors import ReliabilityWarning
 
 app = typer.Typer(
-    name="estimate", help="Smooth counts, and estimate under objective priors.", no_args_is_help=True
+    name="estimate",
+    help="Smooth counts, and estimate under objective priors.",
+    no_args_is_help=True,
 )
 
 
@@ -21,7 +24,9 @@ def rates(
     given: Given,
     column: Columns = None,
     label: Label = None,
-    prior: Annotated[str, typer.Option(help="Of the log precision: cauchy or logistic.")] = "cauchy",
+    prior: Annotated[
+        str, typer.Option(help="Of the log precision: cauchy or logistic.")
+    ] = "cauchy",
     out: Out = None,
     sheet: files.Sheet = None,
     decimal: files.Decimal = None,
@@ -100,7 +105,9 @@ def prevalence(
     read = tallies.read(given, ("yes", "n"), column, label, out, sheet, decimal)
     yes, n = read.table.T
     with read.by_row():
-        found = objective.randomised_response(yes, n, p, prior=prior, p_sensitive=p_sensitive, level=level)
+        found = objective.randomised_response(
+            yes, n, p, prior=prior, p_sensitive=p_sensitive, level=level
+        )
     tallies.show(replace(found, labels=read.labels), as_json, out)
 
 
@@ -117,13 +124,13 @@ def normal(
     as_json: AsJson = False,
 ) -> None:
     """The parameters of a multivariate normal, many with intervals of exact coverage."""
-    import pandas as pd
-
     from jaxbayes.methods import objective
 
     read = tallies.read([str(file.absolute())], (), column, None, out, sheet, decimal)
     rows = pd.DataFrame(read.values, columns=read.names)
-    tallies.show(objective.normal_posterior(rows, prior=prior, level=level, seed=seed), as_json, out)
+    tallies.show(
+        objective.normal_posterior(rows, prior=prior, level=level, seed=seed), as_json, out
+    )
 
 
 @app.command()
@@ -144,6 +151,11 @@ def mean(
     files.keep_compilations()
     with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
         found = objective.empirical_posterior(
-            objective.mean, read.values, read.values.mean(axis=0), prior=prior, level=level, seed=seed
+            objective.mean,
+            read.values,
+            read.values.mean(axis=0),
+            prior=prior,
+            level=level,
+            seed=seed,
         )
     tallies.show(replace(found, labels=read.names), as_json, reliable=found.reliable)

@@ -10,7 +10,19 @@ from typing import Any, NoReturn
 import jax
 import typer
 
-from jaxbayes.cli import mixture, output, regression, results, running, select, shrink, starting
+from jaxbayes.cli import (
+    designing,
+    estimating,
+    mixture,
+    output,
+    regression,
+    results,
+    running,
+    select,
+    shrink,
+    starting,
+    testing,
+)
 from jaxbayes.core.errors import InputError
 
 _EXIT_SECONDS = 3
@@ -22,7 +34,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (regression, select, mixture, shrink, starting, running, results):
+for commands in (
+    regression,
+    select,
+    mixture,
+    shrink,
+    testing,
+    estimating,
+    designing,
+    starting,
+    running,
+    results,
+):
     app.add_typer(commands.app)
 
 

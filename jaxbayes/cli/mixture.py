@@ -5,14 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+lazy import pandas as pd
 
 from jaxbayes.cli import files, output
 from jaxbayes.cli.options import AsJson
 from jaxbayes.core.errors import InputError, ReliabilityWarning
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from jaxbayes.data import Table
     from jaxbayes.methods.mixtures import Components, Selection
 
@@ -120,7 +119,7 @@ def mixture(
             found.plot(below)
 
 
-def _columns(table: "Table", given: list[str], flags: list[str]) -> list[str]:
+def _columns(table: Table, given: list[str], flags: list[str]) -> list[str]:
     """The file's spelling of each name. With none given, its only numeric column."""
     if given:
         parts = (part for x in given for part in ([x] if x in table.names else x.split(",")))
@@ -132,20 +131,18 @@ def _columns(table: "Table", given: list[str], flags: list[str]) -> list[str]:
     return numeric or list(table.names)
 
 
-def _memberships(best: "Components", x: Any, rows: Any) -> "pd.DataFrame":
-    import pandas as pd
-
+def _memberships(best: Components, x: Any, rows: Any) -> pd.DataFrame:
     shares = best.memberships(x)
     columns = {f"probability_{number}": share for number, share in enumerate(shares.T, 1)}
     return pd.DataFrame({"row": rows, "component": shares.argmax(axis=1) + 1} | columns)
 
 
-def _predictions(best: "Components", new: "pd.DataFrame") -> "pd.DataFrame":
+def _predictions(best: Components, new: pd.DataFrame) -> pd.DataFrame:
     return _memberships(best, new, new.index).join(best.predict(new), on="row")
 
 
 def _document(
-    found: "Selection", best: "Components", predictions: Any, notes: list[str]
+    found: Selection, best: Components, predictions: Any, notes: list[str]
 ) -> dict[str, Any]:
     document = {
         "selected": found.selected,

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
+lazy import pandas as pd
+
 from jaxbayes.core.text import with_nulls
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from jaxbayes.runner.result import StudyResult
 
 
@@ -42,19 +42,19 @@ def print_json(document: dict[str, Any]) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
 
 
-def records(table: "pd.DataFrame") -> list[dict[str, Any]]:
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """A table's rows, with null for any number that is not finite."""
     return [with_nulls(row) for row in table.to_dict("records")]
 
 
-def cells(result: "StudyResult") -> list[dict[str, Any]]:
+def cells(result: StudyResult) -> list[dict[str, Any]]:
     """The summary, as JSON."""
     from jaxbayes.runner import reports
 
     return reports.as_json(result.config, result.summary)
 
 
-def show(result: "StudyResult", as_json: bool) -> None:
+def show(result: StudyResult, as_json: bool) -> None:
     """A study's tables, or all that is known of it as JSON."""
     if not as_json:
         print(result)

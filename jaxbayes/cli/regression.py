@@ -188,7 +188,7 @@ def _notes(tables: dict[str, Any]) -> list[str]:
     ]
 
 
-def _print_fit(found: "RegressionFit", tables: dict[str, Any], checked: dict[str, Any]) -> None:
+def _print_fit(found: RegressionFit, tables: dict[str, Any], checked: dict[str, Any]) -> None:
     print(f"{printable(found.formula)}\n\n{found}")
     for result in checked.values():
         print(f"\n{result}")
@@ -202,7 +202,7 @@ def _print_fit(found: "RegressionFit", tables: dict[str, Any], checked: dict[str
 
 
 def _print_json_of_fit(
-    found: "RegressionFit", tables: dict[str, Any], checked: dict[str, Any]
+    found: RegressionFit, tables: dict[str, Any], checked: dict[str, Any]
 ) -> None:
     document: dict[str, Any] = {
         "formula": found.formula,

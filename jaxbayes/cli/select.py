@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+lazy import pandas as pd
 
 from jaxbayes.cli import files, output
 from jaxbayes.cli.options import AsJson, Devices
@@ -19,8 +20,6 @@ from jaxbayes.core.errors import (
 from jaxbayes.core.text import printable, with_error, with_nulls
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from jaxbayes.data import Table
     from jaxbayes.methods.linear import Average
 
@@ -138,7 +137,7 @@ def _split(lists: list[str]) -> list[str]:
 
 def _fit(
     formula: str,
-    table: "Table",
+    table: Table,
     prior: str,
     given: dict[str, Any],
     *,
@@ -159,15 +158,15 @@ def _fit(
 
 
 def _predictions(
-    found: Any, new: "Table", path: Path | None, level: float
-) -> tuple["pd.DataFrame", list[str]]:
+    found: Any, new: Table, path: Path | None, level: float
+) -> tuple[pd.DataFrame, list[str]]:
     with files.about(path):
         rows = found.design.rows_with_labels(new)
     table = found.predict(rows, level=level).set_axis(rows.labels).reset_index(names="row")
     return table, [f"{path}: {note}" for note in rows.notes]
 
 
-def _models_as_text(best: "pd.DataFrame") -> str:
+def _models_as_text(best: pd.DataFrame) -> str:
     from jaxbayes.methods.linear.averaging.result import formula_of
 
     lines = [f"{'probability':>20} {'odds':>8} {'R²':>6}  model"]
@@ -191,7 +190,7 @@ def _document(found: Any, prior: str, best: Any, notes: list[str]) -> dict[str, 
     }
 
 
-def _averaged(found: "Average", best: Any) -> dict[str, Any]:
+def _averaged(found: Average, best: Any) -> dict[str, Any]:
     return {
         "inclusion": dict(zip(found.names, found.inclusion.tolist(), strict=True)),
         "inclusion_se": with_nulls(

@@ -50,7 +50,11 @@ class Tallies:
         try:
             yield
         except ElementError as error:
-            where = f" in row {self.rows[error.index[0]]}" if self.rows is not None and error.index else ""
+            where = (
+                f" in row {self.rows[error.index[0]]}"
+                if self.rows is not None and error.index
+                else ""
+            )
             raise InputError(f"{error.problem}{where}.") from None
 
 
@@ -84,14 +88,18 @@ def read(
         chosen = table.select(names, labels=[label] if label else [])
     frame, notes = chosen.frame, list(chosen.notes)
     if not (columns or roles):
-        notes.append(f"Read the columns {', '.join(map(repr, names))}. Choose others with --column.")
+        notes.append(
+            f"Read the columns {', '.join(map(repr, names))}. Choose others with --column."
+        )
     for note in notes:
         output.say(note)
     labels = list(frame[label].astype(str)) if label else [f"row {x}" for x in frame.index]
     return Tallies(frame[names].to_numpy(), names, frame.index, labels, tuple(notes))
 
 
-def selected(file: Path, sheet: str | None, decimal: str | None, *names: Any, **more: Any) -> "Selection":
+def selected(
+    file: Path, sheet: str | None, decimal: str | None, *names: Any, **more: Any
+) -> Selection:
     """`Table.select` of a file, with its notes said."""
     from jaxbayes.data import read_table
 
@@ -112,7 +120,7 @@ def numbers(what: str, texts: Sequence[str]) -> list[float]:
         ) from None
 
 
-def show(found: "Tabular", as_json: bool, out: Path | None = None, **more: Any) -> None:
+def show(found: Tabular, as_json: bool, out: Path | None = None, **more: Any) -> None:
     """A result's table, with ``more`` in its JSON."""
     rows = found.summary().reset_index(names="label")
     if out:

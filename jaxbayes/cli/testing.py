@@ -3,14 +3,11 @@
 from dataclasses import replace
 from typing import Annotated
 
-import numpy as np
 import typer
 
-from jaxbayes.cli import files, output, tallies
+from jaxbayes.cli import files, tallies
 from jaxbayes.cli.options import AsJson
 from jaxbayes.cli.tallies import SETTINGS, Columns, Given, Label, Out
-from jaxbayes.core.errors import InputError
-from jaxbayes.core.text import printable
 
 app = typer.Typer(name="test", help="Exact tests on counts.", no_args_is_help=True)
 
@@ -33,7 +30,9 @@ def equal(
     read = tallies.read(given, (), column, label, out, sheet, decimal)
     is_lone = len(read.names) == 1
     with read.by_row():
-        found = counts.good_test(read.values[:, 0] if is_lone else read.table, median=median, scale=scale)
+        found = counts.good_test(
+            read.values[:, 0] if is_lone else read.table, median=median, scale=scale
+        )
     found = replace(found, labels=None if is_lone else read.labels)
     tallies.show(found, as_json, out, probabilities=found.probabilities.tolist())
 
@@ -62,7 +61,9 @@ def hardy_weinberg(
     given: Given,
     column: Columns = None,
     label: Label = None,
-    prior: Annotated[str, typer.Option(help="reference, reference-beta or dirichlet.")] = "reference",
+    prior: Annotated[
+        str, typer.Option(help="reference, reference-beta or dirichlet.")
+    ] = "reference",
     out: Out = None,
     sheet: files.Sheet = None,
     decimal: files.Decimal = None,
@@ -82,7 +83,9 @@ def hardy_weinberg(
 def population(
     given: Annotated[list[str], typer.Argument(metavar="COUNTS", help="The sample's counts.")],
     size: Annotated[int, typer.Option(help="The population's size.")],
-    total: Annotated[int | None, typer.Option(help="Test this total of the first category.")] = None,
+    total: Annotated[
+        int | None, typer.Option(help="Test this total of the first category.")
+    ] = None,
     prior: Annotated[float, typer.Option(help="Each category's Dirichlet weight.")] = 1.0,
     as_json: AsJson = False,
 ) -> None:
@@ -95,9 +98,14 @@ def population(
         answers |= {"at_most": found.at_most(total), "e_value": found.e_value(total)}
     tallies.show(found, as_json, **{name: answer._asdict() for name, answer in answers.items()})
     if total is not None and not as_json:
-        for name, text in [("at_most", "The probability of at most"), ("e_value", "The e-value of")]:
+        for name, text in [
+            ("at_most", "The probability of at most"),
+            ("e_value", "The e-value of"),
+        ]:
             finite, infinite = answers[name]
-            print(f"{text} {total:,}: {finite:.4g}, or {infinite:.4g} if the population were infinite.")
+            print(
+                f"{text} {total:,}: {finite:.4g}, or {infinite:.4g} if the population were infinite."
+            )
 
 
 @app.command(context_settings=SETTINGS)
@@ -111,4 +119,6 @@ def bounds(
     from jaxbayes.methods import counts
 
     gamble = None if payoffs is None else tallies.numbers("--payoffs", [payoffs])
-    tallies.show(counts.predictive_bounds(tallies.numbers("The counts", given), gamble, s=s), as_json)
+    tallies.show(
+        counts.predictive_bounds(tallies.numbers("The counts", given), gamble, s=s), as_json
+    )

@@ -33,7 +33,7 @@ _NUMPY_STEPS: dict[str, Callable[..., Any]] = {
     ).reshape(new_sizes),
     "rev": lambda x, dimensions: np.flip(x, dimensions),
     "slice": lambda x, start_indices, limit_indices, strides: x[
-        tuple(map(slice, start_indices, limit_indices, strides or [1] * x.ndim))
+        tuple(map(slice, start_indices, limit_indices, strides or [1] * x.ndim, strict=True))
     ],
     "squeeze": lambda x, dimensions: np.squeeze(x, dimensions),
     "transpose": lambda x, permutation: x.transpose(permutation),

@@ -86,7 +86,7 @@ class Program:
     data: Any
 
     @classmethod
-    def trace(cls, fn: Callable[..., Any], data: Any, *arguments: Any) -> "Program":
+    def trace(cls, fn: Callable[..., Any], data: Any, *arguments: Any) -> Program:
         """Trace ``fn`` now. Only the shapes and types of ``arguments`` matter."""
         # JAX caches traces by function, and a new wrapper gets past that cache.
         closed, outputs = jax.make_jaxpr(lambda *args: fn(*args), return_shape=True)(
@@ -95,7 +95,7 @@ class Program:
         code = _Code(closed.jaxpr, len(jax.tree.leaves(arguments)), jax.tree.structure(outputs))
         return cls(code, [frozen(constant) for constant in closed.consts], data)
 
-    def with_data(self, data: Any) -> "Program":
+    def with_data(self, data: Any) -> Program:
         """The same program on other data of the same shapes and types."""
         return replace(self, data=data)
 
@@ -131,7 +131,7 @@ class Program:
         """Whether any step is in float32 or narrower."""
         return any(map(jaxprs.has_narrow_floats, self.code.stages))
 
-    def same_numbers(self, other: "Program") -> bool:
+    def same_numbers(self, other: Program) -> bool:
         """Whether two traces of one function read the same scalars and closed-over arrays."""
         steps = [list(map(jaxprs.literals, program.code.stages)) for program in (self, other)]
         if steps[0] != steps[1] or len(self.constants) != len(other.constants):

@@ -38,6 +38,6 @@ def _cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
         return column.cast(pa.string()).cast(pa.float64())
     try:
         return pc.utf8_trim_whitespace(column.cast(pa.string())).fill_null("")
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+    except pa.ArrowInvalid, pa.ArrowNotImplementedError:
         # A column of lists or bytes is an error only for whoever selects it as numbers.
         return pa.chunked_array([pa.repeat(f"<{column.type}>", len(column))])

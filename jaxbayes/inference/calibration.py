@@ -3,17 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.errors import check_choice
 from jaxbayes.inference import arrays, plots, tables, uniformity
 from jaxbayes.inference.status import Status
 from jaxbayes.inference.uniformity import NUM_RANKS
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MAX_PANELS = 8
 _MAX_ROWS = 20
@@ -36,8 +34,8 @@ class Calibration(tables.Tabular):
         Whether the log-likelihood was the same whatever the parameters.
     """
 
-    ranks: "pd.DataFrame"
-    fits: "pd.DataFrame"
+    ranks: pd.DataFrame
+    fits: pd.DataFrame
     alpha: float
     ignores_data: bool = False
     notes: tuple[str, ...] = ()
@@ -86,14 +84,12 @@ class Calibration(tables.Tabular):
             )
         return tuple(found)
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """A row for each quantity.
 
         ``coverage`` is that of the central 90 % interval. ``p_value`` allows for the number of
         quantities, by Bonferroni's rule. ``posterior`` says how a quantity that fails is wrong.
         """
-        import pandas as pd
-
         covered = (self.ranks >= NUM_RANKS // 20) & (self.ranks < NUM_RANKS - NUM_RANKS // 20)
         passed = self._adjusted > self.alpha
         table = {
@@ -118,11 +114,11 @@ class Calibration(tables.Tabular):
         return plots.ranks(self.ranks[chosen], titles, passed, self.alpha / len(table))
 
     @cached_property
-    def _unadjusted(self) -> "pd.Series":
+    def _unadjusted(self) -> pd.Series:
         return self.ranks.apply(lambda column: uniformity.p_value(column.to_numpy()))
 
     @property
-    def _adjusted(self) -> "pd.Series":
+    def _adjusted(self) -> pd.Series:
         return (self._unadjusted * self.ranks.shape[1]).clip(upper=1)
 
     def _worst(self, most: int) -> list[str]:
@@ -136,7 +132,7 @@ class Calibration(tables.Tabular):
             check_choice("quantity", name, dict.fromkeys(stems + columns))
         return [x for x, stem in zip(columns, stems, strict=True) if x in wanted or stem in wanted]
 
-    def _as_text(self) -> "pd.DataFrame":
+    def _as_text(self) -> pd.DataFrame:
         return super()._as_text().loc[self._worst(_MAX_ROWS)]
 
     def _remarks(self) -> tuple[str, ...]:
@@ -156,7 +152,7 @@ class Calibration(tables.Tabular):
         return (*remarks, *self.notes, *self.warnings)
 
 
-def _fault(ranks: "pd.Series") -> str:
+def _fault(ranks: pd.Series) -> str:
     """Name the larger of the ranks' linear and quadratic departures from uniformity."""
     centred = (2 * ranks.to_numpy() + 1) / NUM_RANKS - 1
     shift, spread = 3**0.5 * centred.mean(), 5**0.5 * np.mean(3 * centred**2 - 1) / 2

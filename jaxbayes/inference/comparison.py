@@ -5,11 +5,12 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import jax
 import numpy as np
 from scipy.special import softmax
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError, ReliabilityWarning, check_choice
 from jaxbayes.inference import arrays, estimators, host, observed, plots, starts, tables
@@ -20,10 +21,6 @@ from jaxbayes.inference.ranking import Ranking
 from jaxbayes.inference.ratios import BayesFactor, Odds
 from jaxbayes.inference.sampling import posterior_draws
 from jaxbayes.inference.status import Status
-
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 __all__ = ["BayesFactor", "Comparison", "compare"]
 
@@ -75,7 +72,7 @@ class Comparison(tables.Tabular):
         log_prior_odds = math.log(self.prior[numerator]) - math.log(self.prior[denominator])
         return Odds(factor.log_bf + log_prior_odds, factor.se, factor.reliable, factor.warnings)
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """A row for each model, with its log Bayes factor against the most probable one."""
         rows, best = {}, self.best
         for name, result in self.evidences.items():

@@ -4,10 +4,11 @@ import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError, ReliabilityWarning, check_choice, check_count
 from jaxbayes.core.program import check_untraced
@@ -33,9 +34,6 @@ from jaxbayes.inference.observed import Observed
 from jaxbayes.inference.predictive import CRITERIA, Figure, PlugIn, Pointwise
 from jaxbayes.inference.sources import Params
 from jaxbayes.inference.status import Status
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _PARTS = ("mean_deviance", "p_loo", "p_waic", "p_d", "p_v")
 _NEEDS = {"dic": "plug_in", "p_d": "plug_in", "eaic": "num_parameters", "ebic": "num_parameters"}
@@ -96,7 +94,7 @@ class Criteria(tables.Tabular):
         check_choice("criterion", name, self.figures)
         return self.figures[name]
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """A row for each criterion, and then for each part."""
         return tables.from_rows({name: figure._asdict() for name, figure in self.figures.items()})
 

@@ -56,7 +56,7 @@ class Evidence:
     @classmethod
     def of(
         cls, estimate: Estimate, method: str, notes: tuple[str, ...] = (), observed: Any = None
-    ) -> "Evidence":
+    ) -> Evidence:
         """The result for an estimate."""
         status = Status(int(estimate.status))
         log_z, se, k = float(estimate.log_z), float(estimate.se), float(estimate.pareto_k)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import numpy as np
 from jax import Array
+lazy import pandas as pd
 
 from jaxbayes.core import jaxprs
 from jaxbayes.core.devices import (
@@ -25,9 +26,6 @@ from jaxbayes.inference.estimators.base import Estimate, Options
 from jaxbayes.inference.evidence import MAX_RUNS, Evidence, check_request
 from jaxbayes.inference.model import Model
 from jaxbayes.inference.status import Status
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -51,10 +49,8 @@ class Evidences:
         """The warnings for each data set."""
         return [result.warnings for result in self]
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """A row for each data set."""
-        import pandas as pd
-
         table = {name: getattr(self, name) for name in ("log_z", "se", "method", "reliable")}
         table["status"] = [Status(code).name for code in self.status]
         return pd.DataFrame(table).rename_axis("data set")

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.errors import check_choice
 from jaxbayes.core.text import element_names
 from jaxbayes.inference.diagnostics import diagnose, ess_of_mean
 from jaxbayes.inference.status import Status
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _FORMATS = {"mcse": ".2g", "rhat": ".3f", "ess_bulk": ".0f", "ess_tail": ".0f"}
 
@@ -63,13 +61,11 @@ class Fit:
         """The cause and the remedy, if the draws are unreliable."""
         return () if self.reliable else (self.status.message,)
 
-    def summary(self, names: Sequence[str] | None = None) -> "pd.DataFrame":
+    def summary(self, names: Sequence[str] | None = None) -> pd.DataFrame:
         """A row for each scalar parameter, or for the named parameters and derived quantities.
 
         ``mcse`` is the Monte Carlo standard error of the mean.
         """
-        import pandas as pd
-
         names = [names] if isinstance(names, str) else list(names or self.rhat)
         labels, columns = [], []
         for name in names:
@@ -91,9 +87,6 @@ class Fit:
         except ImportError as error:
             raise ImportError("to_arviz needs ArviZ: install the `arviz` extra.") from error
         groups = {"posterior": self.draws, "sample_stats": {"diverging": self.diverging}}
-        # Python 3.11 has only ArviZ 0.x, which takes the groups as keywords.
-        if arviz.__version__.startswith("0."):
-            return arviz.from_dict(**groups)
         return arviz.from_dict(groups)
 
     def __repr__(self) -> str:
@@ -137,9 +130,8 @@ class Fits:
         """The warnings for each data set."""
         return [fit.warnings for fit in self]
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """A row for each data set, with its worst diagnostics."""
-        import pandas as pd
 
         def worst(values: dict[str, np.ndarray], reduction: np.ufunc) -> np.ndarray:
             flat = [value.reshape(len(self), -1) for value in values.values()]

@@ -18,18 +18,18 @@ class Gaussian(NamedTuple):
     """The lower Cholesky factor of the covariance."""
 
     @classmethod
-    def from_covariance(cls, mean: ArrayLike, covariance: ArrayLike) -> "Gaussian":
+    def from_covariance(cls, mean: ArrayLike, covariance: ArrayLike) -> Gaussian:
         """The factor is NaN unless the covariance is positive definite."""
         return cls(jnp.asarray(mean, float), jnp.linalg.cholesky(jnp.asarray(covariance, float)))
 
     @classmethod
-    def from_root(cls, mean: Array, root: Array) -> "Gaussian":
+    def from_root(cls, mean: Array, root: Array) -> Gaussian:
         """The covariance is ``root' root``, which is never formed."""
         upper = jnp.linalg.qr(root, mode="r")
         return cls(mean, upper.T * jnp.sign(jnp.diagonal(upper)))
 
     @classmethod
-    def from_draws(cls, positions: Array) -> "Gaussian":
+    def from_draws(cls, positions: Array) -> Gaussian:
         """Match the mean and covariance of draws of shape ``(..., dimension)``."""
         flat = positions.reshape(-1, positions.shape[-1])
         mean = flat.mean(axis=0)

@@ -31,7 +31,7 @@ class Posterior(NamedTuple):
     """Parameters to position."""
     start: Array
 
-    def with_data(self, data: Any) -> "Posterior":
+    def with_data(self, data: Any) -> Posterior:
         """The same posterior on other data of the same shapes and types."""
         density, constrain, unconstrain = (program.with_data(data) for program in self[:3])
         return Posterior(density, constrain, unconstrain, self.start)
@@ -95,7 +95,7 @@ class Model:
     @classmethod
     def from_numpyro(
         cls, model_fn: Callable[..., Any], /, *args: Any, data: Any = None, **kwargs: Any
-    ) -> "Model":
+    ) -> Model:
         """The model ``model_fn(*args, **kwargs, **data)``.
 
         `with_data` replaces ``data``; the other arguments stay fixed. Pass sizes, such as the
@@ -115,7 +115,7 @@ class Model:
         return model
 
     @classmethod
-    def from_pymc(cls, pymc_model: Any) -> "Model":
+    def from_pymc(cls, pymc_model: Any) -> Model:
         """A PyMC model, with its data as they are now. This needs the ``pymc`` extra."""
         if importlib.util.find_spec("pymc") is None:
             raise ImportError("from_pymc needs PyMC: install the `pymc` extra of jaxbayes.")
@@ -164,7 +164,7 @@ class Model:
         """The number of unconstrained coordinates."""
         return sum(math.prod(shape) for shape in self._free_shapes.values())
 
-    def with_data(self, data: Any) -> "Model":
+    def with_data(self, data: Any) -> Model:
         """The same model of other data. This works under ``jit`` and ``vmap``."""
         if self.data is None:
             raise InputError("This model has no data to replace. Build it with data=...")
@@ -184,7 +184,7 @@ class Model:
             model.posterior = model.posterior._replace(start=self.posterior.start)
         return model
 
-    def with_init(self, init: Mapping[str, Any]) -> "Model":
+    def with_init(self, init: Mapping[str, Any]) -> Model:
         """The same model, started at these constrained values for some or all parameters."""
         params = self.constrain(self.posterior.start)
         for name, value in init.items():
@@ -277,7 +277,7 @@ class Model:
         return (self.posterior, self._observations), (self.source, *shapes, self._improper)
 
     @classmethod
-    def tree_unflatten(cls, static: Any, children: tuple[Posterior, Program | None]) -> "Model":
+    def tree_unflatten(cls, static: Any, children: tuple[Posterior, Program | None]) -> Model:
         model = cls.__new__(cls)
         model.source, shapes, free_shapes, model._improper = static
         model.shapes, model._free_shapes = dict(shapes), dict(free_shapes)

@@ -41,12 +41,12 @@ class Observed:
     pieces: frozenset[Digest] = frozenset()
 
     @classmethod
-    def of(cls, values: Iterable[Any]) -> "Observed":
+    def of(cls, values: Iterable[Any]) -> Observed:
         """The record of these arrays of observations."""
         return cls(_joined(map(_digest, values)))
 
     @classmethod
-    def among(cls, data: Any, others: Iterable[Any]) -> "Observed":
+    def among(cls, data: Any, others: Iterable[Any]) -> Observed:
         """The record of observations that are somewhere in ``data``, or in other arrays."""
         named = [(_name(path), np.asarray(leaf)) for path, leaf in jax.tree.leaves_with_path(data)]
         digests = [(name, _digest(array)) for name, array in named]
@@ -56,7 +56,7 @@ class Observed:
         responses = tuple(pair for pair in digests if pair[0] in _RESPONSE_NAMES)
         return cls(None, responses, frozenset(pieces))
 
-    def differs(self, other: "Observed") -> bool:
+    def differs(self, other: Observed) -> bool:
         """Whether the two are known to be different. In doubt, they are not."""
         if self.values and other.values:
             return self.values != other.values

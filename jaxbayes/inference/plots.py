@@ -1,13 +1,11 @@
 """The charts of a comparison and of a calibration."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.inference import uniformity
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def axes(ax: Any, size: tuple[float, float]) -> Any:
@@ -20,7 +18,7 @@ def axes(ax: Any, size: tuple[float, float]) -> Any:
     return ax
 
 
-def bars(values: "pd.Series", se: "pd.Series", reliable: "pd.Series", label: str, ax: Any) -> Any:
+def bars(values: pd.Series, se: pd.Series, reliable: pd.Series, label: str, ax: Any) -> Any:
     """A bar for each model, with two standard errors. Unreliable ones are hatched and named so."""
     ax = axes(ax, (6, 1.2 + 0.4 * len(values)))
     rows = np.arange(len(values))
@@ -36,7 +34,7 @@ def bars(values: "pd.Series", se: "pd.Series", reliable: "pd.Series", label: str
     return ax
 
 
-def ranks(table: "pd.DataFrame", titles: list[str], passed: list[bool], alpha: float) -> Any:
+def ranks(table: pd.DataFrame, titles: list[str], passed: list[bool], alpha: float) -> Any:
     """A histogram and an ECDF difference for each column of ranks, with bands at level alpha."""
     from matplotlib import pyplot
 

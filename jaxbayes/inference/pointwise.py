@@ -98,7 +98,9 @@ def summarise(table: Table) -> tuple[Pointwise, Influence]:
     for terms, counted in chunks(table):
         pointwise, influence = jax.device_get(predictive.by_observation(terms, counted))
         parts.append([values[counted] for values in pointwise])
-        total = influence if total is None else Influence(*map(np.add, total, influence))
+        total = (
+            influence if total is None else Influence(*map(np.add, total, influence, strict=True))
+        )
     assert total is not None
     return Pointwise(*map(np.concatenate, zip(*parts, strict=True))), total
 

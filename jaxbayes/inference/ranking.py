@@ -2,15 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError, check_choice
 from jaxbayes.inference import observed, plots, tables
 from jaxbayes.inference.criteria import Criteria
 from jaxbayes.inference.predictive import CRITERIA, Figure, sampling_se
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -58,7 +57,7 @@ class Ranking(tables.Tabular):
         se = sampling_se(ours[name] - theirs[name] if name in ours else None)
         return Figure(one[name].value - other[name].value, mcse, float(se))
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """A row for each model, with its difference from the best."""
         rows = {}
         for name, result in self.criteria.items():

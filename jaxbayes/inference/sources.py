@@ -133,7 +133,7 @@ class DensitySource:
         gibbs: Gibbs | None,
         observed: str | Sequence[str] | None,
         pointwise: Callable[..., Array] | None,
-    ) -> "DensitySource":
+    ) -> DensitySource:
         """Build a source from a user's arguments."""
         if not callable(log_joint):
             raise InputError(f"log_density must be a function, not {log_joint!r}.")
@@ -216,7 +216,7 @@ class DensitySource:
             raise InputError("pointwise must return an array with a term for each observation.")
         return [Terms("pointwise", values)]
 
-    def with_plain_pointwise(self, data: Any) -> "DensitySource":
+    def with_plain_pointwise(self, data: Any) -> DensitySource:
         """The same source, for a ``pointwise`` function that JAX cannot trace."""
         fn = self.pointwise_fn
         assert fn is not None

@@ -3,12 +3,11 @@
 import html
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from jaxbayes.core.text import printable
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _FORMATS = {
     "log_z": ".4f",
@@ -22,20 +21,20 @@ _FORMATS = {
 class Tabular:
     """Gives a result its two printed forms."""
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """The table."""
         raise NotImplementedError
 
     def _remarks(self) -> tuple[str, ...]:
         raise NotImplementedError
 
-    def _shown(self) -> "pd.DataFrame":
+    def _shown(self) -> pd.DataFrame:
         return self.summary()
 
-    def _as_text(self) -> "pd.DataFrame":
+    def _as_text(self) -> pd.DataFrame:
         return self._shown().apply(lambda column: column.map(lambda x: _cell(column.name, x)))
 
-    def _printable(self) -> "pd.DataFrame":
+    def _printable(self) -> pd.DataFrame:
         return self._as_text().rename(index=printable, columns=printable)
 
     def __repr__(self) -> str:
@@ -48,10 +47,8 @@ class Tabular:
         return f'<div class="tex2jax_ignore mathjax_ignore">{table}{remarks}</div>'
 
 
-def from_rows(rows: Mapping[str, Mapping[str, Any]]) -> "pd.DataFrame":
+def from_rows(rows: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
     """A table with a row for each name."""
-    import pandas as pd
-
     return pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), tupleize_cols=False))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -11,8 +11,6 @@ from jaxbayes.core.errors import NOT_TRACEABLE, InputError, first_line
 from jaxbayes.core.program import Program, is_traced
 from jaxbayes.inference import arrays
 from jaxbayes.inference.sources import Source
-
-T = TypeVar("T")
 
 _NEEDS_VALUES = (*NOT_TRACEABLE, jax.errors.NonConcreteBooleanIndexError)
 
@@ -38,7 +36,7 @@ def naming_shapes(source: Source, data: Any) -> Iterator[None]:
         ) from error
 
 
-def with_fallback(traced: Callable[[], T], plain: Callable[[str], T], inputs: Any) -> T:
+def with_fallback[T](traced: Callable[[], T], plain: Callable[[str], T], inputs: Any) -> T:
     """``traced()``, or ``plain(reason)`` if the user's function fails under a trace.
 
     Both run it inside `naming_shapes`. A function that fails on NumPy ``inputs`` too holds a

@@ -1,52 +1,47 @@
 """Results with a few figures for each of many tables, and the batching that computes them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any
+from dataclasses import KW_ONLY, dataclass, fields
+from typing import Any
 
 import jax
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.devices import Workers
 from jaxbayes.core.text import printable
 from jaxbayes.inference.tables import Tabular
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _ROWS_SHOWN = 30
-
-
-def aside() -> Any:
-    """A field of `Figures` that is no column of its table."""
-    return field(kw_only=True)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Figures(Tabular):
-    """A subclass's fields are arrays of one shape, or numbers for a single table."""
+    """A subclass's positional fields are its columns: arrays of one shape, or single numbers."""
 
-    notes: tuple[str, ...] = field(default=(), kw_only=True)
-    labels: Any = field(default=None, kw_only=True)
+    _: KW_ONLY
+    notes: tuple[str, ...] = ()
+    labels: Any = None
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """A row for each table."""
-        import pandas as pd
-
         names = [each.name for each in fields(self) if not each.kw_only]
         return pd.DataFrame({name: np.ravel(getattr(self, name)) for name in names}, self.labels)
 
-    def _shown(self) -> "pd.DataFrame":
+    def _shown(self) -> pd.DataFrame:
         return self.summary().head(_ROWS_SHOWN)
 
-    def _as_text(self) -> "pd.DataFrame":
+    def _as_text(self) -> pd.DataFrame:
         texts = super()._as_text()
         is_lone = len(texts) == 1 and self.labels is None
         return texts.T.set_axis([""], axis=1) if is_lone else texts
 
     def _remarks(self) -> tuple[str, ...]:
         rest = len(self.summary()) - _ROWS_SHOWN
-        return (*([f"... and {rest:,} more rows."] if rest > 0 else []), *map(printable, self.notes))
+        return (
+            *([f"... and {rest:,} more rows."] if rest > 0 else []),
+            *map(printable, self.notes),
+        )
 
 
 def over_rows(fn: Callable[..., Any], *columns: np.ndarray, width: int = 1024) -> Any:

@@ -28,7 +28,7 @@ class Input:
     modified: int
 
     @classmethod
-    def at(cls, path: Path) -> "Input":
+    def at(cls, path: Path) -> Input:
         with _reading(path, "input"), path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         return cls(path, digest, path.stat().st_mtime_ns)
@@ -55,7 +55,7 @@ class Files:
     """Unique to this reading, and the same in every process that it is sent to."""
 
     @classmethod
-    def read(cls, config: Config, folder: Path, *, with_inputs: bool = True) -> "Files":
+    def read(cls, config: Config, folder: Path, *, with_inputs: bool = True) -> Files:
         """Read the files, whose paths are relative to ``folder``."""
         references = [method.function for method in config.methods.values()]
         references += [measure.loss for measure in config.measures.values() if measure.loss]
@@ -85,7 +85,7 @@ class Files:
         """Every file's bytes, for `copied_to`."""
         return self.sources | {item.path: item.path.read_bytes() for item in self.inputs.values()}
 
-    def copied_to(self, folder: Path, contents: dict[Path, bytes]) -> "Files":
+    def copied_to(self, folder: Path, contents: dict[Path, bytes]) -> Files:
         """Write the files below another folder, each in its place relative to the others."""
         root = os.path.commonpath([path.parent for path in contents])
         moved = {path: folder / path.relative_to(root) for path in contents}

@@ -73,7 +73,7 @@ class StudyResult:
         frames = []
         for table, part in layout.split(self.config, self.summary):
             if values is None:
-                pairs = map(phrases.estimate, part["value"], part["se"])
+                pairs = map(phrases.estimate, part["value"], part["se"], strict=True)
                 texts = [phrases.plus_minus(*pair) for pair in pairs]
                 frames.append(layout.pivot(self.config, table, part, texts).fillna(""))
             else:
@@ -87,7 +87,7 @@ class StudyResult:
         x: str | None = None,
         by: str | None = None,
         where: Mapping[str, Any] | None = None,
-    ) -> "Figure":
+    ) -> Figure:
         """One measure, with two Monte Carlo standard errors either side.
 
         Parameters

@@ -15,7 +15,7 @@ class Shard(NamedTuple):
     total: int = 1
 
     @classmethod
-    def parse(cls, text: str | None) -> "Shard":
+    def parse(cls, text: str | None) -> Shard:
         """``0/N`` is ``N/N``, so that an array may count from either 0 or 1."""
         match = re.fullmatch(r"(\d{1,9})/(\d{1,9})", "1/1" if text is None else str(text).strip())
         number, total = map(int, match.groups()) if match else (1, 0)

@@ -3,6 +3,7 @@
 import inspect
 import pickle
 import random
+from annotationlib import Format
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -105,7 +106,9 @@ class Study:
     ) -> Function:
         fn, name, path = self.modules.find(method.function, ", ".join(positional))
         factors, inputs, options = self.config.factors, self.modules.files.inputs, method.options
-        parameters = list(inspect.signature(fn).parameters.values())
+        parameters = list(
+            inspect.signature(fn, annotation_format=Format.STRING).parameters.values()
+        )
         leading, rest = parameters[: len(positional)], parameters[len(positional) :]
         misplaced = any(p.kind > p.POSITIONAL_OR_KEYWORD or p.name in factors for p in leading)
         if misplaced or len(leading) < len(positional):

@@ -27,7 +27,12 @@ def test_typed_counts_reach_each_method(document):
     assert first("test", "bounds", 3, 7, "--payoffs", "1,0")["upper"] == pytest.approx(5 / 12)
     assert first("estimate", "prevalence", 5, 10, "--p", 0.5)["mean"] == pytest.approx(0.5)
     assert first("estimate", "rates", 10, 20)["mean"] == pytest.approx(0.5)
-    assert first("design", "single-arm", "--p0", 0.15, "--p1", 0.35, "--alpha", 0.15, "--power", 0.95)["n"] == 35
+    assert (
+        first("design", "single-arm", "--p0", 0.15, "--p1", 0.35, "--alpha", 0.15, "--power", 0.95)[
+            "n"
+        ]
+        == 35
+    )
     found = document("test", "population", 38, 42, "--size", 100, "--total", 50)
     assert found["at_most"]["finite"] == pytest.approx(0.885015)
 
@@ -42,7 +47,9 @@ def test_a_file_has_a_table_in_each_row_and_its_labels_stay_text(command, docume
     assert "\x1b" not in out
     assert "Left out 1 of 3 rows" in err
     (tmp_path / "t.csv").write_text("rater,a,b,c\nx,17,4,8\ny,5,12,0\nz,10,3,13\n")
-    assert document("estimate", "table", "t.csv", "--label", "rater")["alpha"] == pytest.approx(1.84, abs=1e-3)
+    assert document("estimate", "table", "t.csv", "--label", "rater")["alpha"] == pytest.approx(
+        1.84, abs=1e-3
+    )
     lone = document("test", "equal", "t.csv", "--column", "a")["rows"]
     assert [row["log_bf"] for row in lone] == [counts.good_test([17, 5, 10]).log_bf]
 
@@ -76,9 +83,16 @@ def test_a_trial_is_allocated_and_its_subgroup_reported(command, document, tmp_p
     table = pd.DataFrame({"sex": rng.choice(["F", "M"], 80), "site": rng.choice(["n", "s"], 80)})
     table.to_csv(tmp_path / "p.csv", index=False)
     factors = "--factor", "sex", "--factor", "site"
-    arms = np.array([row["arm"] for row in document("design", "allocate", "p.csv", *factors)["rows"]])
+    arms = np.array(
+        [row["arm"] for row in document("design", "allocate", "p.csv", *factors)["rows"]]
+    )
     assert arms.tolist() == trials.allocate(table).arm.tolist()
-    table = table.assign(arm=np.where(arms, "drug", "placebo"), y=3.0 * arms * (table["sex"] == "F") + rng.normal(size=80))
+    table = table.assign(
+        arm=np.where(arms, "drug", "placebo"),
+        y=3.0 * arms * (table["sex"] == "F") + rng.normal(size=80),
+    )
     table.to_csv(tmp_path / "p.csv", index=False)
     options = "--outcome", "y", "--treated", "arm=drug", "--trials", 2000
-    assert document("design", "subgroups", "p.csv", *factors, *options)["subgroups"] == ["sex: an effect for F only"]
+    assert document("design", "subgroups", "p.csv", *factors, *options)["subgroups"] == [
+        "sex: an effect for F only"
+    ]

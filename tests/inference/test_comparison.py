@@ -15,7 +15,7 @@ def result(log_z, se, y=None):
 
 def test_probabilities_and_their_errors_match_simulation():
     log_z, se, prior = np.array([-1000.0, -1001.0, -1000.5]), [0.01, 0.03, 0.02], [1, 4, 1]
-    results = dict(zip("abc", map(result, log_z, se), strict=True))
+    results = dict(zip("abc", map(result, log_z, se, strict=True), strict=True))
     comparison = jb.compare(results, prior=dict(zip("abc", prior, strict=True)))
     weights = prior * np.exp(np.random.default_rng(0).normal(log_z + 1000, se, (100_000, 3)))
     simulated = weights / weights.sum(axis=1, keepdims=True)

@@ -3,6 +3,7 @@ import numpy as np
 import numpyro
 import numpyro.distributions as dist
 import pytest
+from arviz_stats.base import array_stats
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from scipy import signal, special, stats
@@ -90,11 +91,10 @@ def test_smoothing_matches_arviz_and_an_outlier_is_named():
         assert_allclose(
             r_eff * 1000, arviz.ess(np.exp(values[..., index]), method="mean"), rtol=0.1
         )
-        if arviz.__version__.startswith("0."):
-            log_weights, k = arviz.psislw(-column, r_eff)
-            assert_allclose(result.pointwise.pareto_k[index], k, atol=1e-8)
-            expected = special.logsumexp(log_weights + column)
-            assert_allclose(result.pointwise.elpd_loo[index], expected, rtol=1e-9)
+        log_weights, k = array_stats.psislw(column, r_eff)
+        assert_allclose(result.pointwise.pareto_k[index], k, atol=1e-8)
+        expected = special.logsumexp(log_weights + column)
+        assert_allclose(result.pointwise.elpd_loo[index], expected, rtol=1e-9)
 
 
 def test_every_source_and_block_size_gives_the_same_figures(monkeypatch):

@@ -24,19 +24,16 @@ def make_draws():
 
 
 def test_labelled_draws_are_read_in_any_order_of_dimensions():
-    arviz, xarray = pytest.importorskip("arviz"), pytest.importorskip("xarray")
     draws = make_draws()
     dims = {"p": ("chain", "draw", "k"), "cov": ("chain", "draw", "i", "j")}
     dataset = xarray.Dataset({name: (dims[name], draws[name]) for name in draws})
     dataset = dataset.transpose("k", "draw", "i", "chain", "j")
     diverged = xarray.Dataset({"diverging": (("chain", "draw"), np.eye(2, 20, dtype=bool))})
     groups = {"posterior": dataset, "sample_stats": diverged}
-    wholes = [xarray.DataTree.from_dict(groups)]
-    if arviz.__version__.startswith("0."):
-        wholes.append(arviz.InferenceData(**groups))
-    for given in [dataset, dict(dataset), *wholes, *(whole["posterior"] for whole in wholes)]:
+    whole = xarray.DataTree.from_dict(groups)
+    for given in [dataset, dict(dataset), whole, whole["posterior"]]:
         assert_allclose(as_positions(MODEL, given), as_positions(MODEL, draws))
-    assert {verdict(whole) for whole in wholes} == {jb.Status.DIVERGENCES}
+    assert verdict(whole) is jb.Status.DIVERGENCES
     assert verdict(dataset) is verdict(draws) is jb.Status.OK
 
 

@@ -92,14 +92,6 @@ def test_the_density_integrates_to_the_closed_form(define):
     assert_allclose(round_trip(position), position, atol=1e-12)
 
 
-@pytest.mark.skipif(not pm.__version__.startswith("5."), reason="later ones map only to matrices")
-def test_correlations_that_make_no_matrix_have_zero_density():
-    log_density = jax.jit(build(lambda: pm.LKJCorr("r", n=3, eta=1)).log_density)
-    # The 3 by 3 correlation matrices fill a volume of pi^2 / 2, and each Jacobian is 1 / 2.
-    assert_allclose(log_density(np.zeros(3)), np.log(2 / np.pi**2 / 8))
-    assert log_density(np.full(3, -3.0)) == -math.inf
-
-
 @pytest.fixture(scope="module")
 def mean_model():
     with pm.Model(coords={"row": range(3)}) as original:

@@ -233,7 +233,7 @@ def test_csv_keeps_every_digit_and_no_formula():
     result = result_of(grid={"=x": [*labels, "f\r=g"]}, values={"value": -1 / 3})
     header, *rows = csv.reader(io.StringIO(result.to_csv(), newline=""))
     assert header[0] == "'=x"
-    assert [row[0] for row in rows] == [*(f"'{label}" for label in labels), "f\r\n=g"]
+    assert [row[0] for row in rows] == [*(f"'{label}" for label in labels), "f\r=g"]
     assert float(rows[0][2]) == -1 / 3
     assert result.summary["=x"][0] == "=1+1"
 

@@ -59,7 +59,7 @@ class Factor:
     options: dict[str, Any] = field(default_factory=dict, compare=False)
 
     @classmethod
-    def of_column(cls, name: str) -> "Factor":
+    def of_column(cls, name: str) -> Factor:
         return cls(_key(node := ast.Name(name)), name, node)
 
     @property
@@ -84,7 +84,9 @@ def parse_factor(tokens: list[Token]) -> Factor:
     if len(tokens) > MAX_TOKENS:
         raise FormulaError(f"{quote(name)} has over {MAX_TOKENS} parts. Make it a column instead.")
     try:
-        node = ast.parse(" ".join(map(_source, tokens, range(len(tokens)))), mode="eval").body
+        node = ast.parse(
+            " ".join(map(_source, tokens, range(len(tokens)), strict=True)), mode="eval"
+        ).body
     except SyntaxError:
         raise _refusal(name) from None
     for each in ast.walk(node):

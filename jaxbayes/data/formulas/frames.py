@@ -70,7 +70,7 @@ class Frame:
             raise TableError(f"{quote(name)} is missing in {name_rows(self.labels[gaps])}.")
         return name
 
-    def take(self, rows: Any) -> "Frame":
+    def take(self, rows: Any) -> Frame:
         """Some of the rows."""
         groups = tuple(g._replace(codes=g.codes[rows], x=g.x[rows]) for g in self.groups)
         outcome = {role: values[rows] for role, values in self.outcome.items()}

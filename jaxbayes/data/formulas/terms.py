@@ -150,7 +150,7 @@ def _expand(
         cost = _bound(tree, len(others))
         _check_cost(cost, budget, text)
         found = tree.to_terms(context=context)
-    except (FormulaicError, AttributeError, TypeError):
+    except FormulaicError, AttributeError, TypeError:
         # The last two come from empty brackets or operands, and from a power of a power.
         raise _refusal(text) from None
     factors = {symbol: factor for factor, symbol in symbols.items()}

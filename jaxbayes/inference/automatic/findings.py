@@ -26,7 +26,7 @@ class Finding(NamedTuple):
     """Further estimates, independent of this one."""
 
     @classmethod
-    def first_of(cls, estimates: Iterator[Estimate], method: str, *notes: str) -> "Finding":
+    def first_of(cls, estimates: Iterator[Estimate], method: str, *notes: str) -> Finding:
         """Run the first of a series."""
         return cls(next(estimates), method, notes, estimates)
 
@@ -35,15 +35,15 @@ class Finding(NamedTuple):
         """The estimate's status."""
         return Status(int(self.estimate.status))
 
-    def after(self, *notes: str) -> "Finding":
+    def after(self, *notes: str) -> Finding:
         """The same, with these notes ahead of its own."""
         return self._replace(notes=(*notes, *self.notes))
 
-    def failing(self, status: Status) -> "Finding":
+    def failing(self, status: Status) -> Finding:
         """The same, marked unreliable."""
         return self._replace(estimate=self.estimate._replace(status=np.asarray(status)))  # type: ignore[arg-type]
 
-    def agrees_with(self, other: "Finding") -> bool:
+    def agrees_with(self, other: Finding) -> bool:
         """Whether two estimates are within four standard errors."""
         first, second = self.estimate, other.estimate
         return bool(abs(first.log_z - second.log_z) <= _AGREEMENT * math.hypot(first.se, second.se))

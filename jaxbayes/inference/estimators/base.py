@@ -28,7 +28,7 @@ class Estimate(NamedTuple):
         """Whether every diagnostic passed."""
         return self.status == Status.OK.value
 
-    def requiring(self, *checks: tuple[Array | bool, Status | Array]) -> "Estimate":
+    def requiring(self, *checks: tuple[Array | bool, Status | Array]) -> Estimate:
         """The same estimate, with these checks ahead of its own."""
         return self._replace(status=first_failure(*checks, inherit(self.status)))
 

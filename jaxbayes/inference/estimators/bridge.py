@@ -133,7 +133,7 @@ def solve(proposed: Sample, posterior: Sample) -> Estimate:
         _features(posterior._replace(log_ratios=b - r)),
         *weights,
     )
-    means = map(_with_unseen_term, (numerator, denominator), weights)
+    means = map(_with_unseen_term, (numerator, denominator), weights, strict=True)
     return estimate_from(log_z, *means).requiring(
         (valid, Status.NAN_DENSITY),
         (usable.all(), Status.DRAWS_OUTSIDE_SUPPORT),

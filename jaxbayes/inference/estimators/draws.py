@@ -147,7 +147,7 @@ def _by_name(draws: Any) -> Any:
 
 
 def _group(draws: Any, name: str, default: Any) -> Any:
-    """A group of an ``InferenceData`` or a ``DataTree``, each of which is a mapping."""
+    """A group of a ``DataTree``, which is a mapping."""
     group = draws.get(name) if isinstance(draws, Mapping) else None
     return group if isinstance(group, Mapping) else default
 

@@ -31,7 +31,7 @@ class Particles(NamedTuple):
     loglikelihood: Array
     """Spelt as BlackJAX's nested sampler reads it."""
 
-    def take(self, index: Array | slice) -> "Particles":
+    def take(self, index: Array | slice) -> Particles:
         """Index the first axis."""
         return Particles(*(leaf[index] for leaf in self))
 
@@ -61,7 +61,7 @@ class Guide(NamedTuple):
     gaussian: Gaussian
 
     @classmethod
-    def from_pilot(cls, positions: Array) -> "Guide":
+    def from_pilot(cls, positions: Array) -> Guide:
         """From positions of shape ``(..., dimension)``."""
         return cls(positions.reshape(-1, positions.shape[-1]), Gaussian.from_draws(positions))
 

@@ -46,11 +46,11 @@ class Health(NamedTuple):
     saw_nan: Array
 
     @classmethod
-    def fresh(cls) -> "Health":
+    def fresh(cls) -> Health:
         """Before any move."""
         return cls(jnp.zeros(()), jnp.array(False))
 
-    def after(self, info: MoveInfo) -> "Health":
+    def after(self, info: MoveInfo) -> Health:
         """Coordinates may stay in separate modes, so only the likelihood's memory counts."""
         memory = jnp.maximum(self.memory, info.memory[:, -1].mean())
         return Health(memory, self.saw_nan | info.saw_nan.any())

@@ -3,9 +3,10 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.errors import ReliabilityWarning, check_choice
 from jaxbayes.core.text import printable
@@ -16,9 +17,6 @@ from jaxbayes.inference.model import Model, check_model
 from jaxbayes.inference.sources import Params
 from jaxbayes.inference.status import Status
 from jaxbayes.inference.tables import Tabular
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 STRETCHES = 20
 # A distance in d coordinates is too large by about d over the effective number of draws.
@@ -80,7 +78,7 @@ class Influence(Tabular):
     It prints those with the largest ``kl``. Each ``_se`` column holds Monte Carlo errors.
     """
 
-    table: "pd.DataFrame"
+    table: pd.DataFrame
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
 
@@ -89,14 +87,14 @@ class Influence(Tabular):
         """Whether the draws and the weights passed their checks."""
         return not self.warnings
 
-    def warned(self) -> "Influence":
+    def warned(self) -> Influence:
         """Itself, having raised its warnings."""
         if self.warnings:
             message = " ".join(["Unreliable influence.", *self.warnings])
             warnings.warn(message, ReliabilityWarning, stacklevel=4)
         return self
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """Every case, the most influential first."""
         return self.table.sort_values("kl", ascending=False, kind="stable")
 
@@ -111,7 +109,7 @@ class Influence(Tabular):
         ax.set(xlabel="case, in order", ylabel=measure)
         return ax
 
-    def _shown(self) -> "pd.DataFrame":
+    def _shown(self) -> pd.DataFrame:
         return self.summary().head(_SHOWN)
 
     def _remarks(self) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError
 from jaxbayes.core.program import Program, check_untraced
@@ -49,8 +50,6 @@ def influence(
     parameters
         Those in which Cook's distance is measured, on the unconstrained scale. The default is all.
     """
-    import pandas as pd
-
     check_untraced("jb.influence", "Call it on the draws afterwards.", model, draws, seed)
     found = sampled(model, draws, parameters, seed)
     traced = pointwise.trace(found.model, arrays.as_names(sites, "sites", "observed sites"))

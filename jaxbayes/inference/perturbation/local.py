@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError, check_choice
 from jaxbayes.core.program import Program, check_untraced
@@ -55,8 +56,6 @@ def local_influence(
 
     The other arguments are those of `influence`.
     """
-    import pandas as pd
-
     check_untraced("jb.local_influence", "Call it on the draws afterwards.", model, draws, seed)
     found = sampled(model, draws, parameters, seed)
     origin, program = _trace(found.model, perturb, at)

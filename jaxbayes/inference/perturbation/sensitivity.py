@@ -3,9 +3,10 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.errors import (
     InputError,
@@ -20,9 +21,6 @@ from jaxbayes.inference.comparison import Comparison, compare
 from jaxbayes.inference.evidence import Evidence, evidence
 from jaxbayes.inference.model import Model, check_model
 from jaxbayes.inference.perturbation.stretching import stretched
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,7 +39,7 @@ class Sensitivity(tables.Tabular):
         """Whether every comparison is."""
         return all(each.reliable for each in self.comparisons.values())
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """For each model, its log Bayes factor at each scale, against the best at the given one."""
         given, rows = self.comparisons[1], {}
         for name in given.evidences:

@@ -68,7 +68,7 @@ class Job:
     drawn: adapted.Weighed | None = None
     """Likewise the proposals of the ``adaptive`` sampler."""
 
-    def with_data(self, data: Any) -> "Job":
+    def with_data(self, data: Any) -> Job:
         """The same job on other data of the same shapes and types."""
         sweep = self.sweep and self.sweep.with_data(data)
         return Job(self.posterior.with_data(data), sweep, self.target_accept, self.settings)

@@ -1,9 +1,10 @@
 """Small-area estimates from a formula and a table."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError, check_choice, check_level
 from jaxbayes.core.text import printable
@@ -14,9 +15,6 @@ from jaxbayes.methods.areas import area_level, unit_level
 from jaxbayes.methods.regression import reading
 from jaxbayes.methods.regression.parts.linear import Columns
 from jaxbayes.methods.tables import as_input_errors
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MAX_ELEMENTS = 100_000_000
 _ROWS_SHOWN = 60
@@ -32,17 +30,17 @@ class SmallAreas(Tabular):
         The ``mean``, ``sd``, ``lower`` and ``upper`` of the weighted sum, if there are weights.
     """
 
-    table: "pd.DataFrame"
+    table: pd.DataFrame
     prior: str
     level: float
     notes: tuple[str, ...]
     total: dict[str, float] | None = None
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """The table."""
         return self.table
 
-    def _shown(self) -> "pd.DataFrame":
+    def _shown(self) -> pd.DataFrame:
         return self.table.head(_ROWS_SHOWN)
 
     def _remarks(self) -> tuple[str, ...]:
@@ -76,8 +74,6 @@ def fay_herriot(
     weights
         A column. The sum of the areas with these weights is then estimated too.
     """
-    import pandas as pd
-
     reader, columns, notes = _read(formula, data, prior, level, num_groups=0)
     frame = reader.frame
     with as_input_errors():
@@ -113,8 +109,6 @@ def nested_error(
     prior
         ``flat`` is ``1 / sigma²``. The matching priors need as many units in every area.
     """
-    import pandas as pd
-
     reader, columns, notes = _read(formula, data, prior, level, num_groups=1)
     (group,), x = reader.frame.groups, _design(reader.frame, columns)
     sizes, names, areas = np.bincount(group.codes), group.levels, np.arange(len(group.levels))

@@ -4,7 +4,7 @@ Each cell's expectation is gamma with the shape ``alpha`` about the fit, whose p
 """
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from jaxbayes.inference import quadrature
 from jaxbayes.methods import checks
 from jaxbayes.methods.counts.flattening import check_log_cauchy, log_cauchy, weight_at, weight_range
 from jaxbayes.methods.discrete import log_rising_ratio
-from jaxbayes.methods.figures import Figures, aside
+from jaxbayes.methods.figures import Figures
 
 _MOST_WORK = 10**9
 _BATCHES, _LEAST_EFFECTIVE = 32, 400
@@ -72,7 +72,8 @@ class AveragedCells(Figures):
 
     mean: np.ndarray
     se: np.ndarray
-    warnings: tuple[str, ...] = aside()
+    _: KW_ONLY
+    warnings: tuple[str, ...]
 
     @property
     def reliable(self) -> bool:
@@ -87,8 +88,9 @@ class Cells(Figures):
     observed: np.ndarray
     fitted: np.ndarray
     smoothed: np.ndarray
-    alpha: float = aside()
-    _model: _Model = aside()
+    _: KW_ONLY
+    alpha: float
+    _model: _Model
 
     def averaged(self, *, seed: int = 0, num_draws: int = 512) -> AveragedCells:
         """The posterior means, by quadrature in ``alpha`` and ``num_draws`` fits at each node."""
@@ -161,7 +163,13 @@ def smooth_table(
     notes.append(f"At the mode the fit counts for alpha = {alpha:.4g} in each cell.")
     labels = [str(list(index)) for index in np.ndindex(counts.shape)]
     return Cells(
-        counts.astype(int), fitted, smoothed, alpha=alpha, _model=own, notes=tuple(notes), labels=labels
+        counts.astype(int),
+        fitted,
+        smoothed,
+        alpha=alpha,
+        _model=own,
+        notes=tuple(notes),
+        labels=labels,
     )
 
 

@@ -1,18 +1,16 @@
 """The intrinsic test of Hardy-Weinberg equilibrium, for one locus or many (*Frontiers* 2.1)."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
-import jax
 import numpy as np
 
-from jaxbayes.core.devices import jit_block
 from jaxbayes.core.errors import InputError, check_choice
 from jaxbayes.methods import checks
 from jaxbayes.methods.counts import genotypes
 from jaxbayes.methods.counts.laws import RareHomozygotes, e_value
-from jaxbayes.methods.figures import Figures, aside, over_rows
+from jaxbayes.methods.figures import Figures, over_rows
 
 _FINE_NODES = (400, 201)
 _NODES_AT_ONCE = 2**15
@@ -38,8 +36,9 @@ class HardyWeinberg(Figures):
     ratio: Any
     excess: Any
     exact_p: Any
-    counts: tuple[np.ndarray, ...] = aside()
-    prior: str = aside()
+    _: KW_ONLY
+    counts: tuple[np.ndarray, ...]
+    prior: str
 
     def density(self, bins: int = 60) -> tuple[np.ndarray, np.ndarray]:
         """The posterior density of ``delta`` at one locus, and the edges of its bins."""

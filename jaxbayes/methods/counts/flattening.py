@@ -3,7 +3,7 @@
 The alternative is a symmetric Dirichlet prior of weight ``k``, and ``log k`` has a Cauchy prior.
 """
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from jaxbayes.core.errors import InputError
 from jaxbayes.inference import quadrature
 from jaxbayes.methods import checks
 from jaxbayes.methods.discrete import log_rising_ratio
-from jaxbayes.methods.figures import Figures, aside, in_parts
+from jaxbayes.methods.figures import Figures, in_parts
 
 # Likelihoods have levelled off long before these logs of a weight.
 LOG_WEIGHT_LIMIT = 200.0
@@ -43,8 +43,9 @@ class GoodTest(Figures):
     k_median: Any
     chi_square: Any
     p_value: Any
-    probabilities: np.ndarray = aside()
-    counts: np.ndarray = aside()
+    _: KW_ONLY
+    probabilities: np.ndarray
+    counts: np.ndarray
 
     def log_bf_at(self, k: Any) -> np.ndarray:
         """The log Bayes factor for each of some fixed weights, along a new last axis."""

@@ -106,7 +106,9 @@ def _at(a: Any, u: Any) -> _Point:
     total = first + second + 2 * half_mixed
     carriers = first + half_mixed, second + half_mixed
     # Each is the log of a frequency over its value at equilibrium.
-    logs = [xp.log(x * total / copies**2) for x, copies in zip((first, second), carriers, strict=True)]
+    logs = [
+        xp.log(x * total / copies**2) for x, copies in zip((first, second), carriers, strict=True)
+    ]
     pairs = list(zip((first, second, 2 * half_mixed), (*logs, u + sum(logs) / 2), strict=True))
     theta = sum(x * quadrature.excess(-log) for x, log in pairs) / total
     variance = sum(x * (log - theta) ** 2 for x, log in pairs) / total

@@ -82,7 +82,9 @@ def _payoffs(
     gamble: Callable[[np.ndarray], Any], categories: int, steps: int, ordered: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each possible vector of counts, and its payoff averaged over the orders."""
-    if (categories**steps if ordered else math.comb(steps + categories - 1, steps)) > _MOST_OUTCOMES:
+    if (
+        categories**steps if ordered else math.comb(steps + categories - 1, steps)
+    ) > _MOST_OUTCOMES:
         raise InputError(
             f"The next {steps:,} observations have over {_MOST_OUTCOMES:,} outcomes. Merge the "
             "categories that the gamble treats alike, which leaves the bounds as they are."

@@ -35,7 +35,7 @@ class Law(Protocol):
         """The probability that the log density is at most ``level``."""
 
 
-def e_value(law: Law, best: np.ndarray, other: "Beta | None" = None) -> np.ndarray:
+def e_value(law: Law, best: np.ndarray, other: Beta | None = None) -> np.ndarray:
     """For a hypothesis whose most probable point is ``best``.
 
     With ``other``, two independent rates have these laws, and both are ``best`` at that point.

@@ -1,6 +1,6 @@
 """Smoothing the odds ratios of many 2 x 2 tables toward each other (*Frontiers* 12.1.3.3)."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from jaxbayes.core.errors import InputError
 from jaxbayes.inference import quadrature
 from jaxbayes.methods import checks
-from jaxbayes.methods.figures import Figures, aside
+from jaxbayes.methods.figures import Figures
 
 _LEAST_TABLES = 4
 
@@ -33,8 +33,9 @@ class OddsRatios(Figures):
     upper: np.ndarray
     shrinkage: np.ndarray
     plug_in: np.ndarray
-    mu: float = aside()
-    tau: float = aside()
+    _: KW_ONLY
+    mu: float
+    tau: float
 
 
 def smooth_odds_ratios(x: Any, nx: Any, y: Any, ny: Any, *, level: float = 0.95) -> OddsRatios:
@@ -60,8 +61,12 @@ def smooth_odds_ratios(x: Any, nx: Any, y: Any, ny: Any, *, level: float = 0.95)
     mu, tau = _mode(observed[~is_silent], variance[~is_silent])
     plug_in = mu + (observed - mu) * tau**2 / (tau**2 + variance)
     notes = [f"At the mode the log odds ratios have a mean of {mu:.4g} and an sd of {tau:.4g}."]
-    notes += [f"A half was added to each cell of {has_zero.sum():,} with a zero."] * int(has_zero.any())
-    notes += [f"{is_silent.sum():,} have an empty margin, and no odds ratio."] * int(is_silent.any())
+    notes += [f"A half was added to each cell of {has_zero.sum():,} with a zero."] * int(
+        has_zero.any()
+    )
+    notes += [f"{is_silent.sum():,} have an empty margin, and no odds ratio."] * int(
+        is_silent.any()
+    )
     before = np.where(is_silent, np.nan, [observed, variance**0.5])
     return OddsRatios(*before, *after[:5], plug_in, mu=mu, tau=tau, notes=tuple(notes))  # type: ignore[call-arg]
 

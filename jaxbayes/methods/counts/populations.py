@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError, check_count
 from jaxbayes.inference import quadrature
@@ -16,9 +17,6 @@ from jaxbayes.methods import checks
 from jaxbayes.methods.counts.laws import Beta, BetaBinomial, e_value
 from jaxbayes.methods.discrete import compositions, log_rising
 from jaxbayes.methods.figures import over_rows
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 LARGEST_SIZE = 2 * 10**9
 _MOST_LISTED = 10**7
@@ -76,15 +74,13 @@ class Population(Tabular):
         found = np.exp(BetaBinomial(unseen, a, b).log_density(np.arange(unseen + 1)))
         return np.pad(found, (int(seen), int(self.size - seen - unseen)))
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """A row for each category of each population."""
-        import pandas as pd
-
         columns = {"seen": self.counts.astype(int), "expected_total": self.mean}
         columns |= {"majority": self.majority.finite, "if_infinite": self.majority.infinite}
         return pd.DataFrame({name: x.ravel() for name, x in columns.items()})
 
-    def _shown(self) -> "pd.DataFrame":
+    def _shown(self) -> pd.DataFrame:
         return self.summary().head(_ROWS_SHOWN)
 
     def _remarks(self) -> tuple[str, ...]:
@@ -180,7 +176,9 @@ def _enumerated(counts: np.ndarray, size: np.ndarray, prior_fn: PriorFn) -> Enum
             "prior must give each row of totals a weight of 0 or more, and allow the sample."
         )
     with np.errstate(divide="ignore"):
-        shares, _ = quadrature.normalised(np.log(weights) + log_rising(rest + 1, counts).sum(axis=1))
+        shares, _ = quadrature.normalised(
+            np.log(weights) + log_rising(rest + 1, counts).sum(axis=1)
+        )
     return Enumerated(counts, size, np.zeros(()), totals, shares)
 
 

@@ -3,7 +3,7 @@
 The rates are beta with the mean ``eta`` and the precision ``K``, which are integrated out.
 """
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -21,7 +21,7 @@ from jaxbayes.methods.counts.flattening import (
     weight_range,
 )
 from jaxbayes.methods.discrete import log_rising_ratio
-from jaxbayes.methods.figures import Figures, aside, in_parts, over_rows
+from jaxbayes.methods.figures import Figures, in_parts, over_rows
 
 _INNER_NODES, _OUTER_NODES, _ELEMENTS_AT_ONCE = 49, 32, 2**18
 # Sizes of Fibonacci lattices, and the most rates for which the finer is used.
@@ -95,10 +95,11 @@ class Rates(Figures):
     shrinkage: np.ndarray
     plug_in: np.ndarray
     residual: np.ndarray
-    eta: float = aside()
-    precision: float = aside()
-    counts: tuple[np.ndarray, ...] = aside()
-    _grid: _Grid = aside()
+    _: KW_ONLY
+    eta: float
+    precision: float
+    counts: tuple[np.ndarray, ...]
+    _grid: _Grid
 
     @property
     def precision_median(self) -> float:
@@ -129,7 +130,9 @@ class Rates(Figures):
 
         def limits(y: np.ndarray, n: np.ndarray) -> tuple[np.ndarray, ...]:
             options, tails = {"xatol": 1e-6}, np.array([1 - level, 1 + level]) / 2
-            found = elementwise.find_root(beyond, (-700, 36), args=(y, n, tails), tolerances=options)
+            found = elementwise.find_root(
+                beyond, (-700, 36), args=(y, n, tails), tolerances=options
+            )
             return tuple(np.where(found.success, special.expit(found.x), found.f_bracket[0] < 0).T)
 
         return over_rows(limits, *self.counts, width=_ELEMENTS_AT_ONCE // len(k))
@@ -222,4 +225,6 @@ def _rising_total(base: np.ndarray, values: np.ndarray, repeats: np.ndarray) -> 
     def total(part: np.ndarray) -> np.ndarray:
         return log_rising_ratio(part[:, None], values) @ repeats
 
-    return in_parts(total, base.ravel(), max(1, _ELEMENTS_AT_ONCE // len(values))).reshape(base.shape)
+    return in_parts(total, base.ravel(), max(1, _ELEMENTS_AT_ONCE // len(values))).reshape(
+        base.shape
+    )

@@ -28,7 +28,7 @@ class Sample(NamedTuple):
     weight: ArrayLike
 
     @classmethod
-    def of(cls, data: "ArrayLike | Summary") -> "Sample":
+    def of(cls, data: ArrayLike | Summary) -> Sample:
         """A summary is one observation that counts ``n`` times."""
         if isinstance(data, Summary):
             return cls(jnp.asarray(data.mean, float)[None], jnp.asarray(data.n, float))
@@ -48,7 +48,7 @@ class Estimate(NamedTuple):
     status: Array
 
     @classmethod
-    def exact(cls, value: Array, accurate: Array | bool = True) -> "Estimate":
+    def exact(cls, value: Array, accurate: Array | bool = True) -> Estimate:
         """A value that involves no simulation."""
         passed = accurate & ~jnp.isnan(value).any()
         return cls(value, jnp.zeros_like(value), first_failure((passed, Status.APPROXIMATION)))

@@ -141,7 +141,7 @@ def error_rates(
     checks.affordable(model, "n", n)
     given = {"n": float(n), "size": size, "threshold": threshold}
     found = _simulated(pure.error_rates, model, seed, num_draws, **given)
-    first, second = map(Value, found.value.tolist(), found.se.tolist())
+    first, second = map(Value, found.value.tolist(), found.se.tolist(), strict=True)
     return ErrorRates(first, second, size, warnings=_warned(found))
 
 

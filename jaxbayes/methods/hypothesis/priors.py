@@ -42,7 +42,7 @@ class Normal:
 class Mixture:
     """A mixture of priors. The weights are normalised, and are equal by default."""
 
-    components: Sequence["Prior"]
+    components: Sequence[Prior]
     weights: Sequence[float] | None = None
 
 

@@ -2,15 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scipy.special import expit
+lazy import pandas as pd
 
 from jaxbayes.core.text import with_error
 from jaxbayes.inference.tables import Tabular, from_rows
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -81,7 +79,7 @@ class BayesFactor(_Checked):
 class _Values(_Checked, Tabular):
     """A result whose `Value` fields are the rows of its table."""
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """Each quantity, with its Monte Carlo standard error."""
         values = {name: x for name, x in vars(self).items() if isinstance(x, Value)}
         return from_rows({name: {"estimate": x.value, "se": x.se} for name, x in values.items()})

@@ -33,7 +33,7 @@ class Hypothesis:
         ``simulate(key)`` draws the parameters from the prior and gives one data set.
     """
 
-    model: "Model | Callable[[Any], Array]"
+    model: Model | Callable[[Any], Array]
     simulate: Callable[[Array], Any]
 
 

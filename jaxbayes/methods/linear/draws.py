@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError, check_level
 from jaxbayes.inference import quantiles
@@ -15,8 +16,6 @@ from jaxbayes.inference.arrays import widened
 from jaxbayes.inference.quantiles import BLOCK_ROWS, chain_error
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from jaxbayes.methods.linear.design import Design
 
 
@@ -34,14 +33,14 @@ class Draws(NamedTuple):
 
 
 def predict(
-    design: "Design",
+    design: Design,
     draws: Draws,
     new: Any,
     *,
     level: float = 0.95,
     noise: bool = True,
     means: np.ndarray | None = None,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """The posterior mean and an equal-tailed interval for each new row, in the user's units.
 
     Parameters
@@ -57,8 +56,6 @@ def predict(
     The columns ``mean``, ``lower`` and ``upper``, with the Monte Carlo errors ``mean_se`` and
     ``limit_se``, which is the larger of the two limits' errors.
     """
-    import pandas as pd
-
     check_level(level)
     rows, sigma = np.asarray(design.rows(new)), np.asarray(draws.sigma)
     table = np.empty((len(rows), 5))
@@ -78,7 +75,7 @@ def predict(
     return pd.DataFrame(table, index, ["mean", "mean_se", "lower", "upper", "limit_se"])
 
 
-def log_score(design: "Design", draws: Draws, new: Any, y: Any) -> tuple[float, float]:
+def log_score(design: Design, draws: Draws, new: Any, y: Any) -> tuple[float, float]:
     """The log predictive density of each held-out response, summed, and its standard error."""
     rows, sigma = np.asarray(design.rows(new)), np.asarray(draws.sigma)
     y = np.asarray(widened(y, "y"), float)
@@ -99,9 +96,7 @@ def log_score(design: "Design", draws: Draws, new: Any, y: Any) -> tuple[float, 
     return float(total), float(chain_error(shifts))
 
 
-def limits(
-    design: "Design", draws: Draws, level: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def limits(design: Design, draws: Draws, level: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Lower and upper limits, and the larger of their errors, in the user's units.
 
     Each has the intercept first, and then all the columns that the user gave.
@@ -139,7 +134,7 @@ def _recentred(
     return np.column_stack([mean, mean_se, ends, errors.max(axis=1)])
 
 
-def _in_user_units(design: "Design", draws: Draws) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _in_user_units(design: Design, draws: Draws) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Places among the intercept and the user's columns, and their draws, a block at a time."""
     coefficients, columns = np.asarray(draws.coefficients), np.asarray(draws.columns, int)
 

@@ -27,7 +27,7 @@ class Batch(NamedTuple):
     fits: Fits | None = None
 
     @classmethod
-    def of(cls, datasets: list[Data]) -> "Batch":
+    def of(cls, datasets: list[Data]) -> Batch:
         """A lone data set is padded further, so that others of about its size need no compiling."""
         counts = np.array([len(data.values) for data in datasets])
         longest = int(counts.max())

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import numpy as np
 from jax import Array
+lazy import pandas as pd
 
 from jaxbayes.core.devices import take
 from jaxbayes.core.errors import InputError, check_level
@@ -16,9 +17,6 @@ from jaxbayes.inference.status import Status
 from jaxbayes.methods.mixtures import checks
 from jaxbayes.methods.mixtures.checks import Data
 from jaxbayes.methods.mixtures.families import Family, Mixture
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # The elements of an array of draws by components by rows.
 _MAX_ELEMENTS = 2**23
@@ -94,10 +92,8 @@ class Components(tables.Tabular):
         """The fit or the posterior medians, with a leading axis for the components."""
         return {name: np.median(values, axis=(0, 1)) for name, values in self.draws.items()}
 
-    def summary(self, level: float = 0.95) -> "pd.DataFrame":
+    def summary(self, level: float = 0.95) -> pd.DataFrame:
         """Each parameter's estimate. Draws give a median, its Monte Carlo error and an interval."""
-        import pandas as pd
-
         rows, tails = {}, _tails(level)
         for number in range(self.num_components):
             for name, values in self._quantities():
@@ -124,13 +120,11 @@ class Components(tables.Tabular):
         """Each row's most probable component, from 1."""
         return self.memberships(x).argmax(axis=1) + 1
 
-    def predict(self, x: Any, level: float = 0.95) -> "pd.DataFrame":
+    def predict(self, x: Any, level: float = 0.95) -> pd.DataFrame:
         """For each new row, the ``density`` and, for one column, the chance of a value ``above``.
 
         Draws give posterior means, each with its Monte Carlo error and a pointwise interval.
         """
-        import pandas as pd
-
         columns: dict[str, np.ndarray] = {}
         tails = _tails(level)
         for name in ("density", "above")[: 2 if len(self.data.names) == 1 else 1]:
@@ -149,7 +143,7 @@ class Components(tables.Tabular):
 
         return plots.components(self, level, ax)
 
-    def with_draws(self, draws: Mixture, status: Status) -> "Components":
+    def with_draws(self, draws: Mixture, status: Status) -> Components:
         """Posterior draws, relabelled to match this fit and then each other."""
         from jaxbayes.methods.mixtures import relabel
 
@@ -206,14 +200,14 @@ class Components(tables.Tabular):
         chains = values.reshape(*self.mixtures.weights.shape[:2], -1).mean(axis=1)
         return np.array([chains.mean(axis=0), _error(chains), *np.quantile(values, tails, axis=0)])
 
-    def _as_text(self) -> "pd.DataFrame":
+    def _as_text(self) -> pd.DataFrame:
         table = self.summary()
         # Enough digits to tell apart locations that share a large offset.
         size, spread = np.abs(self.data.values).max(axis=0), self.parameters["sd"].min(axis=0)
         digits = int(np.clip(np.nan_to_num(np.log10(size / spread)).max() + 3, 4, 15))
         is_location = table.index.get_level_values(1).str.startswith(("mean", "scale"))
         formats = np.where(is_location, f".{digits}g", ".4g")
-        texts = table.apply(lambda column: list(map(format, column, formats)))
+        texts = table.apply(lambda column: list(map(format, column, formats, strict=True)))
         return texts.assign(se=table["se"].map("{:.2g}".format)) if self.has_draws else texts
 
     def _remarks(self) -> tuple[str, ...]:

@@ -42,7 +42,7 @@ class Limits(NamedTuple):
     @classmethod
     def of(
         cls, sample: Sample, family: Family, tolerance: Array | float, max_steps: Array | int
-    ) -> "Limits":
+    ) -> Limits:
         """The limits for a sample. None of them touches a fit of one component."""
         covariance = sample.covariance * conjugate.outer(family, jnp.ones((1, len(sample.gap))))[0]
         whole = jnp.sqrt(_conditional_variances(covariance))
@@ -69,7 +69,7 @@ class Climb(NamedTuple):
     steps: Array
 
     @classmethod
-    def at(cls, mixture: Mixture, collapsed: Array | None = None) -> "Climb":
+    def at(cls, mixture: Mixture, collapsed: Array | None = None) -> Climb:
         """A start, which has not been evaluated."""
         collapsed = jnp.zeros(mixture.location.shape, bool) if collapsed is None else collapsed
         nothing = jnp.full((), -jnp.inf, mixture.weights.dtype)

@@ -33,7 +33,7 @@ class Fits:
     family: Family
 
     @classmethod
-    def of(cls, sample: Sample, family: Family, climbs: Climb) -> "Fits":
+    def of(cls, sample: Sample, family: Family, climbs: Climb) -> Fits:
         """Score and order what `fitting.fit_sample` found."""
         slots = len(climbs.objective)
 

@@ -37,7 +37,7 @@ class Search:
     """In the data's units: the sd below which a component of few values has collapsed."""
     accelerated: Any = True
 
-    def checked(self) -> "Search":
+    def checked(self) -> Search:
         """The same, or an error."""
         if not is_traced(self.max_steps):
             check_count("max_steps", self.max_steps)

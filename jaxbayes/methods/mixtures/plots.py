@@ -37,7 +37,7 @@ def criteria(probabilities: dict[str, tuple[np.ndarray, np.ndarray]], ax: Any) -
     return ax
 
 
-def components(found: "Components", level: float, ax: Any) -> Any:
+def components(found: Components, level: float, ax: Any) -> Any:
     """Whichever chart suits the data."""
     ax, data = _axes(ax), found.data
     ax.set_xlabel(data.names[0], **_AS_TEXT)
@@ -51,7 +51,7 @@ def components(found: "Components", level: float, ax: Any) -> Any:
     return ax
 
 
-def _density(found: "Components", level: float, ax: Any) -> None:
+def _density(found: Components, level: float, ax: Any) -> None:
     y, grid = found.data.as_given, _grid(found)
     width = min(2 * stats.iqr(y) / len(y) ** (1 / 3), found.parameters["sd"].min())
     # Bins hold a whole number of the steps of rounded data, and so show no comb.
@@ -66,7 +66,7 @@ def _density(found: "Components", level: float, ax: Any) -> None:
         ax.plot(grid, part, "--", color=f"C{number}", linewidth=1, label=f"component {number}")
 
 
-def _survival(found: "Components", level: float, ax: Any) -> None:
+def _survival(found: Components, level: float, ax: Any) -> None:
     times = stats.CensoredData.right_censored(found.data.as_given, found.data.censored)
     stats.ecdf(times).sf.plot(ax, color="0.4", label="Kaplan-Meier")
     grid = _grid(found)
@@ -74,7 +74,7 @@ def _survival(found: "Components", level: float, ax: Any) -> None:
     ax.set(ylabel="survival", ylim=(0, 1.02))
 
 
-def _scatter(found: "Components", level: float, ax: Any) -> None:
+def _scatter(found: Components, level: float, ax: Any) -> None:
     rows = found.data.values[:: -(-len(found.data.values) // _MAX_DOTS)]
     labels, parameters = found.classify(rows), found.parameters
     angles = np.linspace(0, 2 * np.pi, 200)
@@ -88,7 +88,7 @@ def _scatter(found: "Components", level: float, ax: Any) -> None:
     ax.set_ylabel(found.data.names[1], **_AS_TEXT)
 
 
-def _curve(found: "Components", ax: Any, grid: Any, table: Any, name: str, level: float) -> None:
+def _curve(found: Components, ax: Any, grid: Any, table: Any, name: str, level: float) -> None:
     ax.plot(grid, table[name], color="C0", label="posterior mean" if found.has_draws else "fit")
     if found.has_draws:
         ends, label = (table[f"{name}_lower"], table[f"{name}_upper"]), f"{100 * level:g} % band"
@@ -96,7 +96,7 @@ def _curve(found: "Components", ax: Any, grid: Any, table: Any, name: str, level
     ax.set_ylabel(name)
 
 
-def _grid(found: "Components") -> np.ndarray:
+def _grid(found: Components) -> np.ndarray:
     """Even points, and more under each component so that a narrow one is drawn whole."""
     y, parameters = found.data.as_given, found.parameters
     low, high = y.min() - 0.08 * np.ptp(y), y.max() + 0.08 * np.ptp(y)

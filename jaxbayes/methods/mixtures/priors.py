@@ -234,7 +234,7 @@ def _freeze(prior: Any, signed: tuple[str, ...] = (), ranks: dict[str, int] | No
             continue
         try:
             array = np.array(value, float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             array = np.array(np.nan)
         rank = (ranks or {}).get(name, 0)
         is_valid = array.size and np.isfinite(array).all() and (name in signed or (array > 0).all())

@@ -3,9 +3,10 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.devices import Workers, take
 from jaxbayes.core.errors import (
@@ -22,9 +23,6 @@ from jaxbayes.methods.mixtures.checks import Data
 from jaxbayes.methods.mixtures.components import Components
 from jaxbayes.methods.mixtures.fits import Fits
 from jaxbayes.methods.mixtures.scoring import Score
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # Chains that fail their diagnostics are run again with these multiples of the sweeps.
 _THINNING = (10, 40, 160)
@@ -140,10 +138,8 @@ class Selection(tables.Tabular, _Scored):
                 )
         return tuple(found)
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """A row for each G."""
-        import pandas as pd
-
         columns = {"parameters": self.fits.num_parameters, "log_likelihood": self.log_likelihood}
         for name, score in self._scores.items():
             columns |= {name: score.value} | ({f"{name}_se": score.se} if score.se.any() else {})
@@ -198,7 +194,7 @@ class Selection(tables.Tabular, _Scored):
         check_count("components", components, most=len(self.log_likelihood))
         return int(components)
 
-    def _as_text(self) -> "pd.DataFrame":
+    def _as_text(self) -> pd.DataFrame:
         table = self.summary()[["parameters"]]
         table["log L"] = [f"{value:.2f}" for value in self.log_likelihood]
         for name, (values, errors, *_) in self._scores.items():
@@ -221,10 +217,8 @@ class Selections(_Scored):
 
     datasets: list[Data]
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """A row for each data set, with each criterion's choice."""
-        import pandas as pd
-
         return pd.DataFrame(self.selected | {"reliable": self.reliable}).rename_axis("data set")
 
     def __len__(self) -> int:

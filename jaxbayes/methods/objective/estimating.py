@@ -1,7 +1,7 @@
 """A posterior from estimating equations alone, by the empirical likelihood (*Frontiers* 2.3)."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -22,7 +22,7 @@ from jaxbayes.core.program import check_untraced
 from jaxbayes.inference import quantiles
 from jaxbayes.inference.arrays import as_data
 from jaxbayes.methods import checks
-from jaxbayes.methods.figures import Figures, aside
+from jaxbayes.methods.figures import Figures
 from jaxbayes.methods.objective import empirical
 from jaxbayes.methods.objective.empirical import EstimatingFn
 
@@ -51,9 +51,10 @@ class EmpiricalPosterior(Figures):
     upper: np.ndarray
     mean_se: np.ndarray
     limit_se: np.ndarray
-    draws: np.ndarray = aside()
-    information: np.ndarray = aside()
-    warnings: tuple[str, ...] = aside()
+    _: KW_ONLY
+    draws: np.ndarray
+    information: np.ndarray
+    warnings: tuple[str, ...]
 
     @property
     def reliable(self) -> bool:
@@ -151,7 +152,7 @@ def _estimate(g: EstimatingFn, data: Any, theta: np.ndarray) -> tuple[np.ndarray
             whitener = np.linalg.inv(np.linalg.cholesky(squares))
         information = (whitener @ slopes).T @ (whitener @ slopes)
         factor = np.linalg.inv(np.linalg.cholesky(count * information)).T
-    except (np.linalg.LinAlgError, ValueError):
+    except np.linalg.LinAlgError, ValueError:
         raise unidentified from None
     misfit = count * np.sum((whitener @ moments(theta)[0]) ** 2)
     if len(means) == len(theta):
@@ -180,7 +181,9 @@ def _by_quadrature(
         if not np.isfinite(shares).all():
             raise InputError("The prior must be finite wherever the likelihood is above zero.")
         mean = shares @ values
-        rows.append([mean, (shares @ (values - mean) ** 2) ** 0.5, *grid.quantiles(index, tails), 0, 0])
+        rows.append(
+            [mean, (shares @ (values - mean) ** 2) ** 0.5, *grid.quantiles(index, tails), 0, 0]
+        )
         if shares[[0, -1]].sum() > _MOST_AT_EDGE:
             faults["edge"] = "It reaches the edge of the grid, and may be improper. Give a prior."
         if abs(shares[::2].sum() - shares[1::2].sum()) > _MOST_GAP:

@@ -56,7 +56,9 @@ class LatentPrior:
             )
         flat = dist.ImproperUniform(dist.constraints.real, (), ())
         is_flat = self.model == "probit"
-        return flat if is_flat else dist.TransformedDistribution(flat, dist.transforms.ExpTransform())
+        return (
+            flat if is_flat else dist.TransformedDistribution(flat, dist.transforms.ExpTransform())
+        )
 
 
 def latent_prior(model: str) -> LatentPrior:

@@ -5,12 +5,13 @@ The precision is ``psi' psi`` for a lower triangular ``psi``, and the prior is t
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import numpy as np
 from jax import Array
 from scipy import linalg, special
+lazy import pandas as pd
 
 from jaxbayes.core.either import namespace
 from jaxbayes.core.errors import InputError, check_choice, check_level, check_seed
@@ -18,9 +19,6 @@ from jaxbayes.inference import quantiles
 from jaxbayes.inference.tables import Tabular, from_rows
 from jaxbayes.methods import checks, screening
 from jaxbayes_kernels import linear, random
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # From each column's number, counted from 1, and the number of columns.
 PRIORS = {
@@ -51,7 +49,7 @@ class NormalPosterior(Tabular):
     _root: np.ndarray
     _rows: int
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """Limits, their Monte Carlo error, and whether they are proved to have exact coverage."""
         names, count = self.names, len(self.names)
         is_matched = self.exponents == np.arange(1, count + 1)
@@ -100,7 +98,12 @@ class NormalPosterior(Tabular):
 
 
 def normal_posterior(
-    X: Any, *, prior: Any = "right-haar", num_draws: int = 10_000, level: float = 0.95, seed: int = 0
+    X: Any,
+    *,
+    prior: Any = "right-haar",
+    num_draws: int = 10_000,
+    level: float = 0.95,
+    seed: int = 0,
 ) -> NormalPosterior:
     """The posterior for rows from one multivariate normal.
 
@@ -130,7 +133,9 @@ def normal_posterior(
     return NormalPosterior(_construct(mean, root, n, *variates), names, a, level, root, n)
 
 
-def draw(key: Array, x: Array, prior: Any = "right-haar", num_draws: int = 1000) -> dict[str, Array]:
+def draw(
+    key: Array, x: Array, prior: Any = "right-haar", num_draws: int = 1000
+) -> dict[str, Array]:
     """The draws of `normal_posterior`, for ``jit`` and ``vmap``."""
     (n, p), keys = x.shape, jax.random.split(key)
     squares = 2 * random.gamma(keys[0], (n - exponents(prior, p)) / 2, (num_draws, p))
@@ -157,7 +162,9 @@ def _sufficient(x: Any) -> tuple[Any, Any]:
 
 def _construct(mean: Any, root: Any, n: int, squares: Any, normals: Any) -> dict[str, Any]:
     xp, identity = namespace(root, squares), np.eye(len(mean))
-    invert, times = (np.linalg.inv, np.matmul) if xp is np else (linear.invert_lower, linear.multiply)
+    invert, times = (
+        (np.linalg.inv, np.matmul) if xp is np else (linear.invert_lower, linear.multiply)
+    )
     bartlett = xp.tril(normals[:, 1:], -1) + identity * xp.sqrt(squares)[:, None]
     psi, factor = xp.tril(times(bartlett, invert(root))), times(root, invert(bartlett))
     covariance, variance = times(factor, factor.mT), xp.diagonal(root) ** 2 / squares

@@ -4,7 +4,7 @@ Each respondent answers the sensitive question with the probability ``p_sensitiv
 an unrelated one, to which a known share ``p`` say yes.
 """
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from jaxbayes.core.errors import InputError, check_choice, check_level
 from jaxbayes.inference import quadrature
 from jaxbayes.methods import checks
 from jaxbayes.methods.discrete import at_least, first
-from jaxbayes.methods.figures import Figures, aside, over_rows
+from jaxbayes.methods.figures import Figures, over_rows
 
 PRIORS = ("latent", "jeffreys")
 _EDGE, _REACH, _NODES = 40.0, 60.0, 161
@@ -30,8 +30,9 @@ class Prevalence(Figures):
     lower: Any
     median: Any
     upper: Any
-    prior: str = aside()
-    surveys: tuple[np.ndarray, ...] = aside()
+    _: KW_ONLY
+    prior: str
+    surveys: tuple[np.ndarray, ...]
 
     def quantile(self, probability: float) -> Any:
         """For each survey."""
@@ -68,7 +69,13 @@ def randomised_response(
 
 
 def randomised_response_coverage(
-    n: Any, theta: Any, p: Any, *, prior: str = "latent", p_sensitive: Any = 0.5, level: float = 0.95
+    n: Any,
+    theta: Any,
+    p: Any,
+    *,
+    prior: str = "latent",
+    p_sensitive: Any = 0.5,
+    level: float = 0.95,
 ) -> Any:
     """The exact probability that the posterior's ``level`` quantile is at least the true ``theta``."""
     check_level(level)

@@ -68,7 +68,7 @@ class Analysis:
             self.model = _started(self.model, self._survey)
 
     @classmethod
-    def of(cls, regression: Regression, seed: int) -> "Analysis":
+    def of(cls, regression: Regression, seed: int) -> Analysis:
         """For a regression."""
         density, rows = regression.density, len(regression.model.data["y"])
         scattered = any(isinstance(part, Curve) for part in density.parts)

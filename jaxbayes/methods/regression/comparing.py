@@ -4,9 +4,10 @@ import itertools
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.errors import (
     InputError,
@@ -23,9 +24,6 @@ from jaxbayes.methods.regression import reading
 from jaxbayes.methods.regression.analysis import Analysis
 from jaxbayes.methods.regression.families.base import Family
 from jaxbayes.methods.regression.posing import Priors
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MAX_MODELS = 1000
 
@@ -55,7 +53,7 @@ class RegressionComparison(comparison.Comparison):
     notes: tuple[str, ...]
     scaled: dict[str, comparison.Comparison]
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """As for any comparison, with the log Bayes factors under any scaled priors."""
         table = super().summary()
         for label, other in self.scaled.items():
@@ -65,7 +63,7 @@ class RegressionComparison(comparison.Comparison):
             table["reliable"] &= [factor.reliable for factor in factors]
         return table
 
-    def _shown(self) -> "pd.DataFrame":
+    def _shown(self) -> pd.DataFrame:
         return self.summary().drop(columns="prior")
 
     def _remarks(self) -> tuple[str, ...]:

@@ -3,9 +3,10 @@
 import warnings
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.errors import ReliabilityWarning, check_count, check_level, check_seed
 from jaxbayes.core.text import printable
@@ -13,9 +14,6 @@ from jaxbayes.inference import quantiles
 from jaxbayes.inference.evidence import Evidence
 from jaxbayes.inference.tables import Tabular
 from jaxbayes.methods.regression.analysis import Analysis
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _ROWS_SHOWN = 60
 
@@ -27,10 +25,8 @@ def check_effort(level: float, num_draws: int, seed: int) -> None:
     check_count("num_draws", num_draws, least=100, most=10**6)
 
 
-def described(draws: np.ndarray, index: Any, level: float) -> "pd.DataFrame":
+def described(draws: np.ndarray, index: Any, level: float) -> pd.DataFrame:
     """For ``(row, chain, draw)``: the mean, sd and equal-tailed limits, with their errors."""
-    import pandas as pd
-
     check_level(level)
     return pd.DataFrame(quantiles.describe(draws, level), index)
 
@@ -80,7 +76,7 @@ class Estimates(Tabular):
             warnings.warn(f"Unreliable evidence. {text}", ReliabilityWarning, stacklevel=3)
         return found
 
-    def summary(self, level: float | None = None) -> "pd.DataFrame":
+    def summary(self, level: float | None = None) -> pd.DataFrame:
         """For each scalar: its mean, sd and equal-tailed limits, with their Monte Carlo errors."""
         scalars = {name: values for name, values in self.draws.items() if values.ndim == 2}
         return described(np.stack(list(scalars.values())), list(scalars), self._level(level))
@@ -89,7 +85,7 @@ class Estimates(Tabular):
         check_level(level := self.level if level is None else level)
         return level
 
-    def _shown(self) -> "pd.DataFrame":
+    def _shown(self) -> pd.DataFrame:
         return self.summary().head(_ROWS_SHOWN)
 
     def _remarks(self) -> tuple[str, ...]:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from jaxbayes.methods.regression.result import RegressionFit
 
 
-def of_cases(fit: "RegressionFit", by: Any) -> Influence:
+def of_cases(fit: RegressionFit, by: Any) -> Influence:
     """A matched set is named by its first row."""
     frame = fit.reader.frame
     if fit.family.coupled:
@@ -28,7 +28,7 @@ def of_cases(fit: "RegressionFit", by: Any) -> Influence:
     return influence(fit.model, fit.sample, sets=sets, labels=frame.labels, **_options(fit))
 
 
-def of_column(fit: "RegressionFit", column: str) -> Influence:
+def of_column(fit: RegressionFit, column: str) -> Influence:
     """A predictor's column moves alone, and not with any product or power of it."""
     density, data, matrix = fit.regression.density, fit.model.data, fit.reader.matrix
     is_linear = isinstance(density.parts[1:2] and density.parts[1], Linear)
@@ -54,7 +54,7 @@ def of_column(fit: "RegressionFit", column: str) -> Influence:
     return local_influence(fit.model, moved, fit.sample, **options)
 
 
-def _options(fit: "RegressionFit") -> dict[str, Any]:
+def _options(fit: RegressionFit) -> dict[str, Any]:
     """Cook's distance is in all but the groups' own effects."""
     own = [part.name for part in fit.regression.density.parts if isinstance(part, Varying)]
     return {"parameters": [name for name in fit.model.shapes if name not in own], "seed": fit.seed}

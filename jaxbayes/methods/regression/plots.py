@@ -26,7 +26,7 @@ _REPLICATES = 10
 _BINS = 10
 
 
-def intervals(fit: "RegressionFit", ax: Any) -> Any:
+def intervals(fit: RegressionFit, ax: Any) -> Any:
     """The largest slopes, each times its column's sd; or every parameter, if there is no slope."""
     table, matrix = fit.summary()[["mean", "lower", "upper"]], fit.reader.matrix
     sd = dict(zip(matrix.columns, matrix.x.std(axis=0), strict=True))
@@ -44,7 +44,7 @@ def intervals(fit: "RegressionFit", ax: Any) -> Any:
     return ax
 
 
-def check(fit: "RegressionFit", ax: Any) -> Any:
+def check(fit: RegressionFit, ax: Any) -> Any:
     """Replicates of the response's distribution, survival, or the calibration of probabilities."""
     if isinstance(fit.family, Lifetime):
         return lifetimes(fit, ax, None, cumulative=False)
@@ -73,7 +73,7 @@ def check(fit: "RegressionFit", ax: Any) -> Any:
     return ax
 
 
-def lifetimes(fit: "RegressionFit", ax: Any, by: Any, cumulative: bool) -> Any:
+def lifetimes(fit: RegressionFit, ax: Any, by: Any, cumulative: bool) -> Any:
     """The fitted curve and its band for each level, with the data's own steps."""
     whole, (levels, codes) = fit.reader.frame, populations.grouping(fit.reader.frame, by)
     if len(levels) > _MOST_CURVES:
@@ -105,7 +105,7 @@ def _some_rows(frame: Frame) -> Frame:
     return frame.take(np.sort(np.random.default_rng(0).permutation(len(frame.labels))[:_MOST_ROWS]))
 
 
-def _chances_in_sets(fit: "RegressionFit") -> np.ndarray:
+def _chances_in_sets(fit: RegressionFit) -> np.ndarray:
     """Each row's chance of being a case, given its set's count, at the posterior mean."""
     density, data = fit.regression.density, fit.model.data
     params = fit.model.constrain(fit.sample.positions.mean(axis=(0, 1)))

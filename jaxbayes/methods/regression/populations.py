@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError
 from jaxbayes.data.errors import listing, name_rows, quote
@@ -13,17 +14,13 @@ from jaxbayes.methods.regression.estimates import described
 from jaxbayes.methods.tables import as_input_errors
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from jaxbayes.methods.regression.result import RegressionFit
 
 _MAX_ELEMENTS = 2**28
 
 
-def grouping(frame: Frame, by: Any) -> tuple["pd.Index", np.ndarray]:
+def grouping(frame: Frame, by: Any) -> tuple[pd.Index, np.ndarray]:
     """The levels of these columns, or the single level ``all``, and each row's among them."""
-    import pandas as pd
-
     if not (names := arrays.as_names(by, "by", "columns")):
         return pd.Index(["all"]), np.zeros(len(frame.labels), int)
     with as_input_errors():
@@ -32,7 +29,7 @@ def grouping(frame: Frame, by: Any) -> tuple["pd.Index", np.ndarray]:
 
 
 def averaged(
-    fit: "RegressionFit",
+    fit: RegressionFit,
     frame: Frame,
     codes: np.ndarray,
     weights: np.ndarray,
@@ -55,8 +52,8 @@ def averaged(
 
 
 def poststratified(
-    fit: "RegressionFit", census: Any, count: str, by: Any, level: float
-) -> "pd.DataFrame":
+    fit: RegressionFit, census: Any, count: str, by: Any, level: float
+) -> pd.DataFrame:
     """See `RegressionFit.poststratify`."""
     with as_input_errors():
         frame = fit.reader.read(census, drop=False)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import jax
 import numpy as np
 from jax import Array
+lazy import pandas as pd
 
 from jaxbayes.data.formulas import Frame
 from jaxbayes.inference import arrays, quantiles
@@ -17,8 +18,6 @@ from jaxbayes.methods.regression.families.binary import Binary
 from jaxbayes.methods.tables import as_input_errors
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from jaxbayes.methods.regression.result import RegressionFit
 
 _BLOCK_ROWS = 128
@@ -27,14 +26,14 @@ RowFn = Callable[..., Any]
 """``fn(family, key, eta, rows, values, *shared)``, for one draw. Each is compiled once."""
 
 
-def frame_of(fit: "RegressionFit", new: Any, *, outcome: bool = False) -> Frame:
+def frame_of(fit: RegressionFit, new: Any, *, outcome: bool = False) -> Frame:
     """New rows as the fit reads them, or its own if ``new`` is None."""
     with as_input_errors():
         return fit.reader.frame if new is None else fit.reader.read(new, outcome=outcome)
 
 
 def over_rows(
-    fit: "RegressionFit", frame: Frame, fn: RowFn, *shared: Any, draws: Any = None
+    fit: RegressionFit, frame: Frame, fn: RowFn, *shared: Any, draws: Any = None
 ) -> Iterator[tuple[slice, Any]]:
     """Each block of rows, and ``fn`` for it as ``(row, chain, draw, ...)``.
 
@@ -86,10 +85,8 @@ def _with_new(family: Family, key: Array, eta: Array, rows: Rows, values: Values
     return family.expected(eta, values), None if is_binary else family.draw(key, eta, {}, values)
 
 
-def table(fit: "RegressionFit", frame: Frame, level: float) -> "pd.DataFrame":
+def table(fit: RegressionFit, frame: Frame, level: float) -> pd.DataFrame:
     """See `RegressionFit.predict`."""
-    import pandas as pd
-
     blocks = []
     for _, (means, new) in over_rows(fit, frame, _with_new):
         blocks.append(quantiles.describe(means, level))

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.errors import check_choice
 from jaxbayes.data.errors import listing, quote
@@ -16,8 +17,6 @@ from jaxbayes.methods.regression.parts.linear import Linear
 from jaxbayes.methods.regression.reading import Read
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from jaxbayes.inference.criteria import Criteria
     from jaxbayes.inference.perturbation.base import Influence
 
@@ -44,25 +43,25 @@ class RegressionFit(Estimates):
         """The sample's draws, as the regression's parts read them."""
         return self.regression.resolved(self.sample.draws)
 
-    def criteria(self) -> "Criteria":
+    def criteria(self) -> Criteria:
         """LOO, WAIC, DIC and their kin, leaving out a row or a matched set at a time."""
         from jaxbayes.inference.criteria import criteria
 
         return criteria(self.model, self.sample, seed=self.seed)
 
-    def influence(self, by: Columns = None) -> "Influence":
+    def influence(self, by: Columns = None) -> Influence:
         """`jaxbayes.influence` for each row, or for each level of the columns ``by``."""
         from jaxbayes.methods.regression import influence
 
         return influence.of_cases(self, by)
 
-    def local_influence(self, column: str) -> "Influence":
+    def local_influence(self, column: str) -> Influence:
         """`jaxbayes.local_influence` for moving a predictor or the response, by one sd a row."""
         from jaxbayes.methods.regression import influence
 
         return influence.of_column(self, column)
 
-    def predict(self, new: Any = None, *, level: float | None = None) -> "pd.DataFrame":
+    def predict(self, new: Any = None, *, level: float | None = None) -> pd.DataFrame:
         """For new rows, or the fitted ones: the family's ``expectation``, with limits and errors.
 
         ``new_lower`` and ``new_upper`` are the limits for a new response, unless it is yes or no.
@@ -70,10 +69,8 @@ class RegressionFit(Estimates):
         """
         return prediction.table(self, prediction.frame_of(self, new), self._level(level))
 
-    def effects(self, group: str, *, level: float | None = None) -> "pd.DataFrame":
+    def effects(self, group: str, *, level: float | None = None) -> pd.DataFrame:
         """Each level's departures from the fixed coefficients, indexed by column and level."""
-        import pandas as pd
-
         terms = self.reader.frame.groups
         check_choice("group", group, dict.fromkeys(term.name for term in terms))
         terms = tuple(term for term in terms if term.name == group)
@@ -85,7 +82,7 @@ class RegressionFit(Estimates):
 
     def poststratify(
         self, census: Any, count: str, by: Columns = None, *, level: float | None = None
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """The mean prediction over a population, in all or for each level of the columns ``by``.
 
         ``census`` has a row for each cell, with the predictors and a column ``count`` of its size.
@@ -100,7 +97,7 @@ class RegressionFit(Estimates):
         by: Columns = None,
         cumulative: bool = False,
         level: float | None = None,
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """Survival at these times: for each new row, or averaged over the fitted rows.
 
         ``by`` averages within each level of some columns. With ``cumulative``, it is the cumulative

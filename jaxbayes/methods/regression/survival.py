@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError
 from jaxbayes.data.formulas import Frame
@@ -16,8 +17,6 @@ from jaxbayes.methods.regression.families.base import Rows, Values
 from jaxbayes.methods.regression.families.lifetime import Lifetime
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from jaxbayes.methods.regression.result import RegressionFit
 
 _MAX_TIMES = 1000
@@ -26,11 +25,9 @@ _TIMES_AT_ONCE = 64
 
 
 def table(
-    fit: "RegressionFit", frame: Frame, times: Any, by: Any, cumulative: bool, level: float
-) -> "pd.DataFrame":
+    fit: RegressionFit, frame: Frame, times: Any, by: Any, cumulative: bool, level: float
+) -> pd.DataFrame:
     """See `RegressionFit.survival`."""
-    import pandas as pd
-
     if not isinstance(fit.family, Lifetime):
         raise InputError(f"Survival needs a family of lifetimes, and not {fit.family.name}.")
     times = np.atleast_1d(arrays.widened(times, "times")).astype(float)

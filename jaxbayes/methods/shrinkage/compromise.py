@@ -6,19 +6,17 @@ estimate's. `compromise_formulas` gives their assumptions.
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError
 from jaxbayes.inference import tables
 from jaxbayes.inference.arrays import widened
 from jaxbayes.methods.shrinkage import checks, problems
 from jaxbayes.methods.shrinkage import compromise_formulas as formulas
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MAX_PRINTED = 60
 # Cells of this width in arcsinh(delta) reach 6e5, beyond which the risk is taken to be 1.
@@ -36,13 +34,11 @@ class CompromiseEstimate(tables.Tabular):
     weight: np.ndarray
     worst_risk: np.ndarray
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """A row for each estimate."""
-        import pandas as pd
-
         return pd.DataFrame({name: np.ravel(value) for name, value in vars(self).items()})
 
-    def _as_text(self) -> "pd.DataFrame":
+    def _as_text(self) -> pd.DataFrame:
         return self.summary().iloc[:_MAX_PRINTED].map("{:.4g}".format)
 
     def _remarks(self) -> tuple[str, ...]:

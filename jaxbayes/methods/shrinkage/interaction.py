@@ -5,22 +5,20 @@ controls (3.3.2). The case-only estimate takes the second to be zero.
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError, check_count, check_level
 from jaxbayes.inference import arrays, tables
 from jaxbayes.methods.shrinkage import checks, problems
 from jaxbayes.methods.shrinkage.compromise_formulas import blend, compromise_estimate
 from jaxbayes_kernels import special
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MAX_COUNT = 1e12
 _FEW = 5
@@ -110,7 +108,7 @@ class GeneEnvironment(tables.Tabular):
     level: float
     notes: tuple[str, ...]
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """A row for each estimate of the log interaction."""
         worst = {"case_control": 1.0, "case_only": np.inf, "compromise": self.worst_risk}
         return tables.from_rows(

@@ -3,12 +3,13 @@
 import warnings
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError, ReliabilityWarning, check_choice, check_count
 from jaxbayes.core.program import Program
@@ -16,9 +17,6 @@ from jaxbayes.inference import arrays, tables
 from jaxbayes.methods.shrinkage import checks, geometry, numpy_rules, problems, risk_formulas, rules
 from jaxbayes.methods.shrinkage.problems import Problem
 from jaxbayes.methods.shrinkage.risk_formulas import RiskArrays, RiskStatus
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _EXACT_ROUTE = "For a spherical rule, use method='exact'."
 _MESSAGES = {
@@ -52,10 +50,8 @@ class Risk(tables.Tabular):
     """The risk of the observation itself."""
     warnings: tuple[str, ...]
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """A row for each theta."""
-        import pandas as pd
-
         columns = {"norm": self.norm, "risk": self.value, "se": self.se, "reliable": self.reliable}
         return pd.DataFrame({name: np.ravel(column) for name, column in columns.items()})
 

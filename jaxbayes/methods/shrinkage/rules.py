@@ -5,6 +5,7 @@ All are pure, and work under ``jit``, ``vmap`` and ``grad``.
 """
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -38,7 +39,7 @@ class Rule:
         """The estimate less ``x``, with the variance taken as ``scale`` times the frame's."""
         raise NotImplementedError
 
-    def reduced(self, theta: Array, frame: Frame) -> tuple["Radial", Array] | None:
+    def reduced(self, theta: Array, frame: Frame) -> tuple[Radial, Array] | None:
         """The spherical rule at the heart of this one, and the mean that it sees, if any."""
         return None
 
@@ -72,7 +73,7 @@ class Radial(Rule):
         s = self.shrinkage(jnp.sum(y * y), scale * frame.variance, len(x))
         return -s * times(frame.back, y)
 
-    def reduced(self, theta: Array, frame: Frame) -> tuple["Radial", Array]:
+    def reduced(self, theta: Array, frame: Frame) -> tuple[Radial, Array]:
         return self, times(frame.forward, theta)
 
 
@@ -221,8 +222,8 @@ def from_marginal(log_m: Callable[..., Array]) -> Rule:
 def takes_two(fn: Callable[..., Any]) -> bool:
     """Whether a function needs a second argument, or has one that is named for the variance."""
     try:
-        _, second, *_ = inspect.signature(fn).parameters.values()
-    except (TypeError, ValueError):
+        _, second, *_ = inspect.signature(fn, annotation_format=Format.STRING).parameters.values()
+    except TypeError, ValueError:
         return False
     positional = second.kind in (second.POSITIONAL_ONLY, second.POSITIONAL_OR_KEYWORD)
     return positional and (second.default is second.empty or second.name == "variance")

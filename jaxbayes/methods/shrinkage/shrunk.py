@@ -3,10 +3,11 @@
 import math
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError, check_level
 from jaxbayes.core.program import check_untraced
@@ -15,9 +16,6 @@ from jaxbayes.inference import tables
 from jaxbayes.inference.plots import axes
 from jaxbayes.methods.shrinkage import checks
 from jaxbayes.methods.shrinkage.pooling import Pooled, pool
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MAX_ESTIMATES = 10**6
 # The most that the estimates and their errors may span, in units of the least error.
@@ -41,10 +39,8 @@ class Shrunk(tables.Tabular):
         """The shrunk estimates."""
         return np.asarray(self.posterior.mean)
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """A row for each estimate, with the posterior mean, sd and interval of its true value."""
-        import pandas as pd
-
         after = dict(zip(_COLUMNS, self.posterior, strict=False))
         index = pd.Index(self.labels, tupleize_cols=False)
         return pd.DataFrame({"estimate": self.estimates, "se": self.se} | after, index)
@@ -82,7 +78,7 @@ class Shrunk(tables.Tabular):
         """The inches that `plot` needs."""
         return 7, 5 if len(self.se) > _MAX_NAMED else 1.5 + 0.3 * len(self.se)
 
-    def _as_text(self) -> "pd.DataFrame":
+    def _as_text(self) -> pd.DataFrame:
         table = self.summary().iloc[:_MAX_PRINTED]
         texts = table.map(to_precision, se=table["sd"].min() / 10)
         texts["weight"] = table["weight"].map("{:.2f}".format).to_numpy()

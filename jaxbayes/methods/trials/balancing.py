@@ -5,18 +5,18 @@ less. A patient is a row of indicators, with every factor's levels end to end.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+lazy import pandas as pd
 
 from jaxbayes.core.either import namespace
 from jaxbayes.core.errors import InputError, check_seed
 from jaxbayes.methods import checks
-from jaxbayes.methods.figures import Figures, aside
+from jaxbayes.methods.figures import Figures
 from jaxbayes.methods.trials.factors import coded
 from jaxbayes.methods.trials.replicating import replicate
 from jaxbayes_kernels import random
@@ -31,7 +31,8 @@ class Allocation(Figures):
     """Each patient's arm, 0 or 1, and the imbalance at the end."""
 
     arm: np.ndarray
-    imbalance: float = aside()
+    _: KW_ONLY
+    imbalance: float
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -135,8 +136,6 @@ def allocation_study(
     seed: int = 0,
 ) -> AllocationStudy:
     """How balance trades against predictability, for patients like these and a trial of this size."""
-    import pandas as pd
-
     check_seed(seed)
     (patients, members), rates = _patients(covariates), [check_eps(x) for x in np.ravel(eps)]
     num_orders = checks.count("num_orders", num_orders, 2, 10**4)
@@ -148,7 +147,9 @@ def allocation_study(
         arrivals = rng.permutation(patients)
         paired = rng.permutation(len(patients))[:_MOST_PAIRED]
         for place, rate in enumerate(rates):
-            arms, ends = replicate(simulate, seed, order, num_runs, arrivals, members, np.float64(rate))
+            arms, ends = replicate(
+                simulate, seed, order, num_runs, arrivals, members, np.float64(rate)
+            )
             q = yule(arms[:, paired])
             top = np.nanquantile(q, 0.95) if np.isfinite(q).any() else np.nan
             found[order, place] = *np.quantile(ends, [0.05, 0.5, 0.95]), top

@@ -66,7 +66,10 @@ def run(seen: Seen, upper: Any, lower: Any) -> tuple[Any, Any]:
     xp, ends = namespace(seen, upper), [x[0, :, None] for x in (upper, lower)]
     for model in range(1, len(upper)):
         is_chosen = seen.chosen == model
-        ends = [xp.where(is_chosen, x[model, :, None], y) for x, y in zip((upper, lower), ends, strict=True)]
+        ends = [
+            xp.where(is_chosen, x[model, :, None], y)
+            for x, y in zip((upper, lower), ends, strict=True)
+        ]
     return endings(decide(seen.better, seen.worse, *ends), seen.enrolled)
 
 

@@ -40,7 +40,7 @@ class Trial(pydantic.BaseModel, extra="forbid"):
     patients: list[Patient]
 
     @pydantic.model_validator(mode="after")
-    def _is_consistent(self) -> "Trial":
+    def _is_consistent(self) -> Trial:
         for patient in self.patients:
             known = (patient.levels.get(name) in own for name, own in self.factors.items())
             if patient.arm not in self.arms or not all(known):
@@ -171,7 +171,9 @@ def _declared(trial: Trial, levels: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _distinct(what: str, given: Any, least: int) -> list[str]:
-    names = [str(x).strip() for x in given] if np.iterable(given) and not isinstance(given, str) else []
+    names = (
+        [str(x).strip() for x in given] if np.iterable(given) and not isinstance(given, str) else []
+    )
     is_distinct = all(names) and len({x.casefold() for x in names}) == len(names)
     if not is_distinct or not least <= len(names) <= balancing.MOST_LEVELS:
         raise InputError(f"{what} must be {least} or more distinct names, not {given!r}.")

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError
 
@@ -11,14 +12,14 @@ Levels = dict[str, tuple[str, ...]]
 
 def coded(covariates: Any) -> tuple[Levels, np.ndarray]:
     """Each column's sorted levels, and each patient's ``(patient, column)`` place among them."""
-    import pandas as pd
-
     try:
         table = pd.DataFrame(covariates)
     except (TypeError, ValueError) as error:
         raise InputError(f"covariates must be a table of columns ({error}).") from None
     if table.empty or len(set(map(str, table.columns))) < table.shape[1]:
-        raise InputError("covariates needs a row for each patient, and columns with distinct names.")
+        raise InputError(
+            "covariates needs a row for each patient, and columns with distinct names."
+        )
     levels, codes = {}, []
     for name, column in table.items():
         places, values = pd.factorize(column, sort=True)

@@ -2,16 +2,15 @@
 
 import os
 from pathlib import Path
-from typing import TypeVar
 
 import pydantic
 
 from jaxbayes.core.errors import InputError
 
-Stored = TypeVar("Stored", bound=pydantic.BaseModel)
 
-
-def read_json(kind: type[Stored], path: str | os.PathLike[str], what: str) -> Stored:
+def read_json[Stored: pydantic.BaseModel](
+    kind: type[Stored], path: str | os.PathLike[str], what: str
+) -> Stored:
     """The checked contents of a file."""
     try:
         return kind.model_validate_json(Path(path).read_text(encoding="utf-8-sig"))

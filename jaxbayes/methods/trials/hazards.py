@@ -25,7 +25,7 @@ class Hazard(NamedTuple):
     lower: float = LEAST_SHAPE
     upper: float = MOST_SHAPE
 
-    def checked(self) -> "Hazard":
+    def checked(self) -> Hazard:
         """With plain floats."""
         check_choice("family", self.family, FAMILIES)
         lower, upper = (checks.number("A shape's limit", x, 0.01, 100) for x in self[2:])

@@ -80,7 +80,10 @@ def log_evidence(prior: InterceptPrior, sums: Sums) -> Any:
     """For rows that were multiplied by the prior's whitener."""
     xp, gammaln = namespace(prior, sums), special_for(prior, sums).gammaln
     squares, log_determinant = sums.squares(prior.ratios)
-    rows, old, new = sums.subjects @ sums.visits, *map(log_pivots, (prior.squares, prior.squares + squares))
+    rows, old, new = (
+        sums.subjects @ sums.visits,
+        *map(log_pivots, (prior.squares, prior.squares + squares)),
+    )
     degrees = prior.degrees + rows
     terms = old[0] - new[0] - log_determinant + prior.degrees * old[1] - degrees[..., None] * new[1]
     constant = rows * (xp.log(abs(prior.whitener[-1, -1])) - np.log(np.pi) / 2)
@@ -90,7 +93,10 @@ def log_evidence(prior: InterceptPrior, sums: Sums) -> Any:
 
 def simulate(key: Array, priors: tuple[InterceptPrior, ...], plan: Plan) -> Array:
     """log B01 as ``(truth, size)``. Both truths and all sizes share their subjects and visits."""
-    keys, (count, visits) = jax.random.split(key, 7), (plan.members.shape[1], plan.attended.shape[1])
+    keys, (count, visits) = (
+        jax.random.split(key, 7),
+        (plan.members.shape[1], plan.attended.shape[1]),
+    )
     kinds = _pick(keys[0], random.dirichlet(keys[1], plan.concentrations) @ plan.strata, (count,))
     shapes = plan.missers.shapes[_pick(keys[2], plan.missers.weights, ())]
     share, chance = random.dirichlet(keys[3], shapes)[:, 0]
@@ -107,9 +113,13 @@ def simulate(key: Array, priors: tuple[InterceptPrior, ...], plan: Plan) -> Arra
         gaps = rows - means[:, None] * seen[..., None]
         within = jnp.tensordot(plan.members, gaps.mT @ gaps, 1)
         between = jnp.tensordot(groups, means[:, None] * means[..., None], 1)
-        return log_evidence(prior, Sums(within, between, groups.sum(axis=2), np.arange(1.0, visits + 1)))
+        return log_evidence(
+            prior, Sums(within, between, groups.sum(axis=2), np.arange(1.0, visits + 1))
+        )
 
-    null, other = (jax.vmap(evidence, (None, None, 0))(*x, y) for x in zip(priors, designs, strict=True))
+    null, other = (
+        jax.vmap(evidence, (None, None, 0))(*x, y) for x in zip(priors, designs, strict=True)
+    )
     return null - other
 
 

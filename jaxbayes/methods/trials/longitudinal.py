@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from scipy import optimize, special
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError, check_choice
 from jaxbayes.core.text import printable
@@ -18,8 +19,6 @@ from jaxbayes.methods.trials.pilots import Missingness
 from jaxbayes.methods.trials.replicating import MOST_TRIALS, replicate
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from jaxbayes.data.formulas import Frame, Reader
 
 _MOST_SUBJECTS, _MOST_SIZES, _MOST_VISITS, _RESAMPLES = 20_000, 50, 100, 100
@@ -46,14 +45,14 @@ class BayesFactorDesign(Tabular):
     alpha: float
     notes: tuple[str, ...] = ()
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """``null_a`` is P(log_bf > a) under the null, and ``effect_a`` P(log_bf < -a) otherwise."""
-        import pandas as pd
-
         found, resampled = self._figures(self.log_bf), self._resampled()
         errors = {name: np.std([x[name] for x in resampled], axis=0) for name in found}
         largest = np.max([x for name, x in errors.items() if "_" in name], axis=0)
-        first = {k: v for x in ("cutoff", "power") for k, v in [(x, found[x]), (f"{x}_se", errors[x])]}
+        first = {
+            k: v for x in ("cutoff", "power") for k, v in [(x, found[x]), (f"{x}_se", errors[x])]
+        }
         return pd.DataFrame(first | found | {"se": largest}, pd.Index(self.sizes, name="n"))
 
     def smoothed(self, of: str = "power") -> np.ndarray:
@@ -144,7 +143,9 @@ def longitudinal_design(
     for reader, frame in zip(readers, frames, strict=True):
         x, planned = (_with_constant(each.x, reader) for each in (reader.frame, frame))
         most = int(sizes[-1])
-        priors.append(pilots.pilot_prior(reader.matrix.y, x, subjects, most_subjects=most, gamma=gamma))
+        priors.append(
+            pilots.pilot_prior(reader.matrix.y, x, subjects, most_subjects=most, gamma=gamma)
+        )
         designs.append(np.zeros((*attended.shape, x.shape[1])))
         designs[-1][attended] = planned[np.argsort(kinds, kind="stable")]
     notes = list(old.notes)
@@ -208,7 +209,10 @@ def _simulated(
     seed: int = 0,
 ) -> BayesFactorDesign:
     thresholds = tuple(checks.numbers("thresholds", thresholds).ravel().tolist())
-    alpha, count = checks.number("alpha", alpha, 0, 1), checks.count("num_trials", num_trials, 100, MOST_TRIALS)
+    alpha, count = (
+        checks.number("alpha", alpha, 0, 1),
+        checks.count("num_trials", num_trials, 100, MOST_TRIALS),
+    )
     if plan.attended.shape[1] > _MOST_VISITS or not thresholds:
         raise InputError(f"A plan has up to {_MOST_VISITS} visits, and needs a threshold.")
     plan = plan._replace(members=1.0 * (np.arange(sizes[-1]) < sizes[:, None]))
@@ -225,11 +229,11 @@ def _sizes(sizes: Any) -> np.ndarray:
     return found
 
 
-def _with_constant(x: np.ndarray, reader: "Reader") -> np.ndarray:
+def _with_constant(x: np.ndarray, reader: Reader) -> np.ndarray:
     return np.column_stack([np.ones((len(x), int(reader.matrix.intercept))), x])
 
 
-def _subjects(readers: list["Reader"]) -> np.ndarray:
+def _subjects(readers: list[Reader]) -> np.ndarray:
     first = readers[0].frame
     for frame in (reader.frame for reader in readers):
         is_plain = list(frame.outcome) == ["y"] and not frame.offset.any()
@@ -242,9 +246,9 @@ def _subjects(readers: list["Reader"]) -> np.ndarray:
 
 
 def _strata(
-    old: "Frame", subjects: np.ndarray, new: "Frame", kinds: np.ndarray, observed: list[str]
+    old: Frame, subjects: np.ndarray, new: Frame, kinds: np.ndarray, observed: list[str]
 ) -> tuple[np.ndarray, np.ndarray]:
-    def by_subject(frame: "Frame", owners: np.ndarray) -> np.ndarray:
+    def by_subject(frame: Frame, owners: np.ndarray) -> np.ndarray:
         if not observed:
             return np.full(owners.max() + 1, "")
         levels, codes = frame.levels(observed)

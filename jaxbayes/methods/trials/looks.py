@@ -74,7 +74,9 @@ def simulate(
 
     def at(time: Array) -> Path:
         event = ends <= time
-        look = Look(jnp.where(event, lifetime, (time - arrival).clip(0)), 1.0 * event, 1.0 * treated)
+        look = Look(
+            jnp.where(event, lifetime, (time - arrival).clip(0)), 1.0 * event, 1.0 * treated
+        )
         fits = [fit(family, look, planned) for family in FAMILIES]
         stacked = jax.tree.map(lambda *parts: jnp.stack(parts), *fits)
         return Path((arrival <= time).sum(), time, log_rank(look, ties=False), stacked)

@@ -1,16 +1,17 @@
 """Priors for a longitudinal study, from a pilot or from the user (*Frontiers* 8.2.3)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
 from scipy import special
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError
 from jaxbayes.inference import quadrature
 from jaxbayes.methods import checks, screening
-from jaxbayes.methods.figures import Figures, aside
+from jaxbayes.methods.figures import Figures
 from jaxbayes.methods.trials import intercepts
 from jaxbayes.methods.trials.intercepts import InterceptPrior, Missers, Sums
 
@@ -25,7 +26,8 @@ class Missingness(Figures):
     share_sd: float
     chance: float
     chance_sd: float
-    mixture: Missers = aside()
+    _: KW_ONLY
+    mixture: Missers
 
 
 def missingness(missed: Any, planned: Any) -> Missingness:
@@ -36,7 +38,10 @@ def missingness(missed: Any, planned: Any) -> Missingness:
     complete = np.sum(missed == 0)
     lucky = np.arange(complete + 1)
     missers = len(missed) - complete + lucky
-    counts = [[missers, complete - lucky], [missed.sum() + 0 * lucky, planned * missers - missed.sum()]]
+    counts = [
+        [missers, complete - lucky],
+        [missed.sum() + 0 * lucky, planned * missers - missed.sum()],
+    ]
     shapes = 1.0 + np.moveaxis(counts, 2, 0)
     log_ways = -special.betaln(lucky + 1, complete - lucky + 1)
     weights = special.softmax(log_ways + special.betaln(shapes[..., 0], shapes[..., 1]).sum(axis=1))
@@ -61,7 +66,9 @@ def pilot_prior(
     rows, codes = _rows(y, X, subject)
     degrees, lengths = len(rows) - rows.shape[1] - 1.0, np.linalg.norm(rows, axis=0)
     if degrees < 1 or screening.distances(rows / lengths.clip(1e-300)).min() < 1e-9:
-        raise InputError("The pilot has too few rows or collinear predictors, or is fitted exactly.")
+        raise InputError(
+            "The pilot has too few rows or collinear predictors, or is fitted exactly."
+        )
     whitener = np.linalg.inv(np.linalg.qr(rows, mode="r"))
     sums = _sums(rows @ whitener, codes)
     if sums.visits.max() < 2:
@@ -81,7 +88,9 @@ def pilot_prior(
     if gamma:
         mean = np.exp(log_weights) @ ratios
         variance = np.exp(log_weights) @ (ratios - mean) ** 2
-        log_weights = special.log_softmax(spacing + mean / variance * (mean * np.log(ratios) - ratios))
+        log_weights = special.log_softmax(
+            spacing + mean / variance * (mean * np.log(ratios) - ratios)
+        )
     return InterceptPrior(ratios, log_weights, sums.squares(ratios)[0], degrees, whitener)
 
 
@@ -97,7 +106,10 @@ def intercept_prior(
 
     ``variance`` is the shape and scale of the first, and ``ratio`` the shape and rate of the second.
     """
-    mean, covariance = checks.numbers("mean", mean).ravel(), checks.numbers("covariance", covariance)
+    mean, covariance = (
+        checks.numbers("mean", mean).ravel(),
+        checks.numbers("covariance", covariance),
+    )
     laws = checks.numbers("variance and ratio", [variance, ratio], 0)
     if covariance.shape != mean.shape * 2 or laws.shape != (2, 2):
         raise InputError("covariance must be square, and variance and ratio two numbers each.")
@@ -128,14 +140,14 @@ def _grid(
     step = min(1.3 * np.sqrt(2 / (checks.count("most_subjects", most_subjects) + subjects)), 0.5)
     points = np.linspace(low, high, 1001)
     centre, width = points[np.argmax(log_density(points))], min(1.5, (high - low) / 4)
-    count = int((np.arcsinh((centre - low) / width) + np.arcsinh((high - centre) / width)) * width / step)
+    count = int(
+        (np.arcsinh((centre - low) / width) + np.arcsinh((high - centre) / width)) * width / step
+    )
     nodes, spacing = quadrature.spread(centre, width, centre - low, high - centre, count + 12)
     return np.exp(nodes), special.log_softmax(log_density(nodes) + spacing), spacing
 
 
 def _rows(y: Any, X: Any, subject: Any) -> tuple[np.ndarray, np.ndarray]:
-    import pandas as pd
-
     y, X, codes = checks.numbers("y", y), checks.numbers("X", X), pd.factorize(np.ravel(subject))[0]
     if X.ndim != 2 or not y.shape == codes.shape == X.shape[:1] or not y.size or codes.min() < 0:
         raise InputError("y, X and subject need one row for each visit, with nothing missing.")

@@ -2,17 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError
 from jaxbayes.inference.tables import Tabular, from_rows
 from jaxbayes.methods import checks
 from jaxbayes.methods.trials.factors import Levels
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _ROWS_SHOWN = 20
 
@@ -73,7 +71,7 @@ class Subgroups(Tabular):
         kind = "an effect for" if len(sets) == 2 else "separate effects for"
         return f"{name}: {kind} {' and '.join(sets[1:])}{' only' * bool(sets[0])}"
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """A row for each model, with the effects in the order of its covariate's levels."""
         names = [self.describe(name, x) for name, own in self.patterns.items() for x in own]
         pairs = zip(["no effect", "one effect", *names], self._probabilities(), strict=True)
@@ -81,14 +79,18 @@ class Subgroups(Tabular):
         texts = [", ".join(f"{x:.4g}" for x in row) for row in self.effects]
         return table.assign(effects=texts) if texts else table
 
-    def _shown(self) -> "pd.DataFrame":
+    def _shown(self) -> pd.DataFrame:
         return self.summary().sort_values("probability", ascending=False).head(_ROWS_SHOWN)
 
     def _remarks(self) -> tuple[str, ...]:
         return (f"{len(self._probabilities()):,} models, of which only one can be true.",)
 
     def _probabilities(self) -> list[float]:
-        return [self.null, self.overall, *(x for own in self.patterns.values() for x in own.values())]
+        return [
+            self.null,
+            self.overall,
+            *(x for own in self.patterns.values() for x in own.values()),
+        ]
 
     def _best(self) -> dict[str, float]:
         return {name: max(own.values()) for name, own in self.patterns.items()}

@@ -3,12 +3,13 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import jax
 import numpy as np
 import pydantic
 from scipy import special
+lazy import pandas as pd
 
 from jaxbayes.core import disk
 from jaxbayes.core.errors import InputError
@@ -19,9 +20,6 @@ from jaxbayes.methods.trials.files import read_json
 from jaxbayes.methods.trials.hazards import FAMILIES, Hazard
 from jaxbayes.methods.trials.replicating import MOST_TRIALS, replicate
 from jaxbayes.methods.trials.spending import spending_bounds
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 DECISIONS = {
     boundaries.WORSE: "stop: the control is better",
@@ -48,9 +46,9 @@ class Monitored(Tabular):
     model: str
     events: int
     log_rank: float
-    table: "pd.DataFrame"
+    table: pd.DataFrame
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """Each model's probability, its chances that an arm leads by the margin, and its bounds."""
         return self.table
 
@@ -74,7 +72,9 @@ class StoppingRule(pydantic.BaseModel, frozen=True, extra="forbid"):
 
     def limits(self, events: Any = None) -> tuple[np.ndarray, np.ndarray]:
         """The upper and lower boundaries ``(model, look)``, by default at the planned looks."""
-        fractions = np.minimum(np.array(self.events if events is None else events) / self.patients, 1)
+        fractions = np.minimum(
+            np.array(self.events if events is None else events) / self.patients, 1
+        )
         return boundaries.limits(np.array(self.parameters), fractions)
 
     def simulate(

@@ -4,10 +4,11 @@ import itertools
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError, ReliabilityWarning
 from jaxbayes.inference.tables import Tabular, from_rows
@@ -16,9 +17,6 @@ from jaxbayes.methods.trials import boundaries
 from jaxbayes.methods.trials.hazards import CANDIDATES, LEAST_SHAPE, MOST_SHAPE, Hazard
 from jaxbayes.methods.trials.rules import Endings, StoppingRule
 from jaxbayes.methods.trials.spending import spending_bounds
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MOST_PATIENTS, _MOST_MODELS = 20_000, 12
 _MEMBERS, _GENERATIONS, _JOINT_GENERATIONS = 48, 60, 120
@@ -29,7 +27,7 @@ class SequentialDesign(Tabular):
     """A rule, and how it did on fresh trials under each model, beside the log-rank designs."""
 
     rule: StoppingRule
-    table: "pd.DataFrame"
+    table: pd.DataFrame
     warnings: tuple[str, ...]
 
     @property
@@ -37,13 +35,16 @@ class SequentialDesign(Tabular):
         """Whether the fresh trials bear out the size and the power."""
         return not self.warnings
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """The size, the power and the mean patients under each hypothesis, with their errors."""
         return self.table
 
     def _remarks(self) -> tuple[str, ...]:
         looks = ", ".join(map(str, self.rule.events))
-        return (f"Up to {self.rule.patients:,} patients, with looks at {looks} events.", *self.warnings)
+        return (
+            f"Up to {self.rule.patients:,} patients, with looks at {looks} events.",
+            *self.warnings,
+        )
 
 
 def sequential_design(
@@ -76,7 +77,9 @@ def sequential_design(
     streams = itertools.count(1)
 
     def simulate() -> list[list[Any]]:
-        return [[plan.paths(x, y, num_trials, seed, next(streams)) for y in hypotheses] for x in truths]
+        return [
+            [plan.paths(x, y, num_trials, seed, next(streams)) for y in hypotheses] for x in truths
+        ]
 
     def stacked(rows: list[list[boundaries.Seen]]) -> boundaries.Seen:
         return jax.tree.map(lambda *x: np.reshape(x, (-1, 2, *x[0].shape)), *itertools.chain(*rows))
@@ -91,7 +94,9 @@ def sequential_design(
         seen = stacked([[plan.seen(x, number) for x in own]])
         points, figures = boundaries.search(seen, fractions, goals, starts, _GENERATIONS, rng)
         _check_met([name], figures, rates, errors)
-        found.append(points + rng.normal(0, 0.3, points.shape) * (np.arange(_MEMBERS) > 0)[:, None, None])
+        found.append(
+            points + rng.normal(0, 0.3, points.shape) * (np.arange(_MEMBERS) > 0)[:, None, None]
+        )
     points = np.concatenate(found, axis=1).clip(*boundaries.RANGES.T)
     if joint and len(truths) > 1:
         seen = stacked([[plan.seen(x) for x in own] for own in stored])
@@ -119,7 +124,9 @@ def _figures(null: Endings, other: Endings) -> dict[str, float]:
     return found
 
 
-def _check_met(names: list[str], figures: np.ndarray, rates: np.ndarray, errors: np.ndarray) -> None:
+def _check_met(
+    names: list[str], figures: np.ndarray, rates: np.ndarray, errors: np.ndarray
+) -> None:
     misses = ((figures[:2].T - rates) * [1, -1] / errors).max(axis=1)
     if misses.max() > 1:
         worst = np.argmax(misses)
@@ -143,14 +150,18 @@ def _plan(
         raise InputError(f"models must give a Hazard for each of up to {_MOST_MODELS} names.")
     models = {str(name): hazard.checked() for name, hazard in models.items()}
     for family in {x.family for x in models.values()}:
-        lower, upper = zip(*sorted(x[2:] for x in models.values() if x.family == family), strict=True)
+        lower, upper = zip(
+            *sorted(x[2:] for x in models.values() if x.family == family), strict=True
+        )
         if (*lower, MOST_SHAPE) != (LEAST_SHAPE, *upper):
             raise InputError(f"The ranges of the {family} models must cover each shape just once.")
     return StoppingRule(
         medians=medians,
         accrual=checks.number("accrual", accrual, 0),
         events=tuple(map(int, events)),
-        patients=last if patients is None else checks.count("patients", patients, last, _MOST_PATIENTS),
+        patients=last
+        if patients is None
+        else checks.count("patients", patients, last, _MOST_PATIENTS),
         alpha=float(alpha),
         power=float(power),
         models=models,

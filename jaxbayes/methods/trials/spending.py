@@ -1,6 +1,6 @@
 """The conventional group sequential design: O'Brien-Fleming-type spending (*Frontiers* 8.1.1)."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy import optimize, special
 from jaxbayes.core.errors import InputError
 from jaxbayes.inference.quadrature import gauss
 from jaxbayes.methods import checks
-from jaxbayes.methods.figures import Figures, aside
+from jaxbayes.methods.figures import Figures
 
 _LEAST_GAP, _MOST_LOOKS, _FAR = 0.002, 50, 8.0
 
@@ -27,7 +27,8 @@ class Spending(Figures):
     fraction: np.ndarray
     efficacy: np.ndarray
     futility: np.ndarray
-    drift: float = aside()
+    _: KW_ONLY
+    drift: float
 
     def events(self, hazard_ratio: float) -> float:
         """The events that a log-rank test of two equal arms needs, by Schoenfeld's formula."""
@@ -65,7 +66,7 @@ class _Going(NamedTuple):
             return most
         return optimize.brentq(lambda x: self.beyond(fraction, x, drift) - mass, -1, most)
 
-    def after(self, fraction: float, low: float, high: float, drift: float, count: int) -> "_Going":
+    def after(self, fraction: float, low: float, high: float, drift: float, count: int) -> _Going:
         (nodes, weights), gap = gauss(count), fraction - self.fraction
         half = max(min(high, _FAR + drift * fraction**0.5) - low, 0) / 2 * fraction**0.5
         scores = np.outer([-1, 1], low * fraction**0.5 + half * (1 + nodes)).ravel()

@@ -7,7 +7,7 @@ The outcome is normal, and every model has all the covariates' main effects.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import linalg, special
@@ -107,7 +107,9 @@ class SubgroupDesign:
         patterns: dict[str, dict[Any, float]] = {name: {} for name in self.levels}
         for (name, pattern), probability in zip(self.models[2:], others, strict=True):
             patterns[name][pattern] = probability
-        return Subgroups(null, overall, patterns, self.levels, (effects[0][:1], effects[1][:1], *effects[2:]))
+        return Subgroups(
+            null, overall, patterns, self.levels, (effects[0][:1], effects[1][:1], *effects[2:])
+        )
 
     def error_rates(
         self, t0: float, t1: float, *, num_trials: int = 20_000, seed: int = 0
@@ -132,7 +134,9 @@ class SubgroupDesign:
         goals = checks.numbers("type_one and false_subgroup", [type_one, false_subgroup], 0, 1)
         (overall, best), shared = self._simulate(num_trials, seed, 0)
         if goals.min() * num_trials < 20:
-            raise InputError(f"So small a rate needs num_trials of {20 / goals.min():,.0f} or more.")
+            raise InputError(
+                f"So small a rate needs num_trials of {20 / goals.min():,.0f} or more."
+            )
 
         def log_t0(log_t1: float) -> float:
             return np.quantile(np.maximum(overall, best - log_t1), 1 - type_one)
@@ -155,7 +159,9 @@ class SubgroupDesign:
         An outcome is its coordinates ``z`` among all the effects, and its other sum of squares.
         """
         squares, total = (z @ self._left) ** 2, (z**2).sum(axis=1) + noise
-        misfit = np.maximum(total - squares.sum(axis=2), noise)[..., None] + squares @ self._left_over
+        misfit = (
+            np.maximum(total - squares.sum(axis=2), noise)[..., None] + squares @ self._left_over
+        )
         log_terms = self._log_weights[:, None] - self._degrees / 2 * np.log(misfit / total[:, None])
         shares, log_bf = quadrature.normalised(log_terms)
         return shares, log_bf + self._log_priors[:, None]
@@ -180,7 +186,9 @@ class SubgroupDesign:
 def _indicators(covariates: Any, arm: np.ndarray) -> tuple[dict[str, tuple[str, ...]], list[Any]]:
     levels, codes = coded(covariates)
     if len(codes) != len(arm) or len(levels) > _MOST_COVARIATES:
-        raise InputError(f"covariates needs {len(arm)} rows, and at most {_MOST_COVARIATES} columns.")
+        raise InputError(
+            f"covariates needs {len(arm)} rows, and at most {_MOST_COVARIATES} columns."
+        )
     indicators = []
     for (name, own), column in zip(levels.items(), codes.T, strict=True):
         if not 2 <= len(own) <= _MOST_LEVELS:

@@ -32,7 +32,7 @@ class Call(NamedTuple):
     simulated: Simulated
     """A row for each replication."""
 
-    def singly(self) -> list["Call"]:
+    def singly(self) -> list[Call]:
         """A call for each replication."""
         return [
             self._replace(replications=[number], simulated=rows(self.simulated, slice(i, i + 1)))

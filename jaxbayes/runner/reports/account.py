@@ -55,7 +55,7 @@ class Account:
     efforts: list[Effort]
 
 
-def account(result: "StudyResult", limit: int) -> Account:
+def account(result: StudyResult, limit: int) -> Account:
     """The account, with at most ``limit`` problems and runs of missing replications."""
     efforts = _efforts(result.counts)
     problems, num_problems = _problems(result.failures, result.config.labels, limit)

@@ -182,7 +182,7 @@ def _ranks(config: Config, rows: pd.DataFrame, names: list[str]) -> np.ndarray:
 def _labels(rows: pd.DataFrame, names: list[str], ranks: np.ndarray, limit: int) -> dict[int, str]:
     shown = ranks < limit
     keys = layout.keys(rows[shown], names, ranks[shown])
-    labels = [printable(", ".join(map(_named, names, key))) for key in keys]
+    labels = [printable(", ".join(map(_named, names, key, strict=True))) for key in keys]
     return dict(zip(np.unique(ranks[shown]).tolist(), labels, strict=True))
 
 

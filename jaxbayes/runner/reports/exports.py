@@ -41,8 +41,5 @@ def spreadsheet_safe(frame: pd.DataFrame) -> pd.DataFrame:
 def _as_text(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    # Python 3.11 does not quote a lone carriage return, which would then start a new row.
-    if "\n" not in value:
-        value = value.replace("\r", "\r\n")
     is_formula = value.lstrip().startswith(("=", "+", "-", "@")) or value.startswith(("\t", "\r"))
     return f"'{value}" if is_formula else value

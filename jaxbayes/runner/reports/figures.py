@@ -78,7 +78,7 @@ def _families(chart: Chart) -> list[str]:
 def _lacking(characters: set[int], path: str) -> set[int]:
     try:
         font = font_manager.get_font(path)
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         # The list of fonts is a cache, which outlives their files.
         return characters
     return {character for character in characters if not font.get_char_index(character)}

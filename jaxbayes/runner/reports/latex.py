@@ -34,7 +34,7 @@ _MAX_LISTED = 5
 _NUMERIC = ("ours", "published")
 
 
-def latex(result: "StudyResult") -> str:
+def latex(result: StudyResult) -> str:
     """A float for each table, or several if it would not fit a page."""
     run = account(result, _MAX_LISTED)
     general = ["Monte Carlo standard errors are in parentheses.", run.incomplete]
@@ -101,7 +101,7 @@ def _label_widths(sheet: Sheet) -> list[int]:
 
 def _column_width(sheet: Sheet, number: int) -> int:
     entries = [line.entries[number] for line in sheet.lines]
-    heading = "".join(map(named, sheet.column_names[-1:], sheet.columns[number][-1:]))
+    heading = "".join(map(named, sheet.column_names[-1:], sheet.columns[number][-1:], strict=True))
     numbers = [line.entries[number] for line in sheet.lines if line.part in _NUMERIC]
     value = max(len(entry.text) for entry in numbers)
     error = max(len(entry.error) + len(entry.mark) for entry in numbers) + 1

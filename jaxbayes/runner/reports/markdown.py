@@ -18,7 +18,7 @@ _MARKUP = re.compile(r"[\\`*\[\]|$~#^]|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_START = re.compile(r"^(\d*)([-+.)])")
 
 
-def markdown(result: "StudyResult") -> str:
+def markdown(result: StudyResult) -> str:
     """Every table with its notes, and then any failures."""
     run = account(result, _MAX_LISTED)
     blocks = [_heading("#", printable(result.config.title))]
@@ -41,7 +41,10 @@ def markdown(result: "StudyResult") -> str:
 def _table(sheet: Sheet) -> str:
     has_parts, is_compared = sheet.has_parts, sheet.is_compared
     left = sheet.row_names + [""] * has_parts
-    rows = [left + [", ".join(map(named, sheet.column_names, key)) for key in sheet.columns]]
+    rows = [
+        left
+        + [", ".join(map(named, sheet.column_names, key, strict=True)) for key in sheet.columns]
+    ]
     for line, stub in zip(sheet.lines, stubs(sheet.lines), strict=True):
         labels = list(line.key) if line.part == "ours" else stub
         labels += [line.caption(is_compared)] * has_parts

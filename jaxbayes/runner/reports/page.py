@@ -39,7 +39,7 @@ class _Plot(NamedTuple):
     svgs: list[str]
 
 
-def report(result: "StudyResult") -> str:
+def report(result: StudyResult) -> str:
     """One page, with no script and nothing to fetch."""
     from jaxbayes.runner.reports import drawing, published
 
@@ -66,7 +66,7 @@ def report(result: "StudyResult") -> str:
     )
 
 
-def fragment(result: "StudyResult") -> str:
+def fragment(result: StudyResult) -> str:
     """The tables and the account of the run, with styles that reach nothing around them."""
     return _template("notebook.html").render(
         title=result.config.title,
@@ -75,7 +75,7 @@ def fragment(result: "StudyResult") -> str:
     )
 
 
-def _plots(result: "StudyResult") -> tuple[list[_Plot], str]:
+def _plots(result: StudyResult) -> tuple[list[_Plot], str]:
     """A chart for each measure of each table, and a sentence about those left out."""
     from jaxbayes.runner.reports import drawing
 

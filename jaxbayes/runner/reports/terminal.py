@@ -20,7 +20,7 @@ _MAX_PLACES = 12
 _MAX_LABEL = 48
 
 
-def text(result: "StudyResult") -> str:
+def text(result: StudyResult) -> str:
     """Each table with its notes, and then how the run went."""
     run = account(result, _MAX_LISTED)
     incomplete = _wrapped(run.incomplete.replace("Incomplete", "INCOMPLETE"))
@@ -58,7 +58,9 @@ def _grid(sheet: Sheet) -> str:
 
 
 def _label(names: list[str], key: tuple[str, ...]) -> str:
-    return ", ".join(map(named, names, (shortened(level, _MAX_LABEL) for level in key)))
+    return ", ".join(
+        map(named, names, (shortened(level, _MAX_LABEL) for level in key), strict=True)
+    )
 
 
 def _notes(sheet: Sheet) -> str:

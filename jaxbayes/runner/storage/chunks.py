@@ -46,7 +46,7 @@ class Chunk:
         labels: dict[str, Any],
         table: pa.Table,
         seconds: float,
-    ) -> "Chunk":
+    ) -> Chunk:
         """Store rows, where ``place`` is the cell, the method and the first replication."""
         cell, method, first = place
         end = first + len(table)
@@ -76,7 +76,7 @@ class Chunk:
         return cls(path, cell, method, first, end, fields, _shared(table.schema), notes)
 
     @classmethod
-    def open(cls, path: Path) -> "Chunk | None":
+    def open(cls, path: Path) -> Chunk | None:
         """None for a file that is damaged, as by a copy that was cut short."""
         match = NAME.fullmatch(path.name)
         assert match is not None
@@ -100,7 +100,7 @@ class Chunk:
                 f"Cannot read {self.path}: {error}. Delete it, and run the study to redo it."
             ) from error
 
-    def moved(self, folder: Path) -> "Chunk":
+    def moved(self, folder: Path) -> Chunk:
         """Move the file to another folder."""
         folder.mkdir(exist_ok=True)
         return replace(self, path=self.path.replace(folder / self.path.name))

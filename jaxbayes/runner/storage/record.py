@@ -32,7 +32,7 @@ class CellRecord(BaseModel):
     method_digests: dict[str, str]
 
     @classmethod
-    def of(cls, plan: CellPlan, requested: int) -> "CellRecord":
+    def of(cls, plan: CellPlan, requested: int) -> CellRecord:
         return cls(
             factors=plan.factors,
             requested=requested,
@@ -72,7 +72,7 @@ class Record(BaseModel):
     cells: list[CellRecord]
 
     @classmethod
-    def read(cls, path: Path) -> "Record":
+    def read(cls, path: Path) -> Record:
         """Open the record of this or any earlier format."""
         try:
             values = json.loads(path.read_bytes())
@@ -95,7 +95,7 @@ class Record(BaseModel):
         # JSON has no word for infinity, but readers take a number this large for it.
         return re.sub(r"(?m)Infinity(,?)$", r"1e999\1", text) + "\n"
 
-    def for_only(self, requested: Mapping[str, int], methods: Collection[str]) -> "Record":
+    def for_only(self, requested: Mapping[str, int], methods: Collection[str]) -> Record:
         """The record of a run that has yet to store just these cells and methods."""
         copy = self.model_copy(update={"complete": False}, deep=True)
         copy.cells = [cell for cell in copy.cells if cell.id in requested]
@@ -106,7 +106,7 @@ class Record(BaseModel):
             cell.method_digests = {name: cell.method_digests[name] for name in methods}
         return copy
 
-    def after(self, earlier: "Record") -> "Record":
+    def after(self, earlier: Record) -> Record:
         """This record, with the earlier one's cells and methods kept in their places."""
         cells = {cell.id: cell for cell in earlier.cells}
         for cell in self.cells:

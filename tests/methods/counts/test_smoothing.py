@@ -74,7 +74,9 @@ def test_a_smoothed_table_matches_the_optimiser_and_a_grid():
 
     best, found = optimize.minimize(loss, np.ones(6), tol=1e-9).x, counts.smooth_table(y)
     assert found.alpha == pytest.approx(np.exp(best[0]), rel=1e-4)
-    np.testing.assert_allclose(found.fitted, np.exp(best[1:4, None] + np.append(0, best[4:])), rtol=1e-4)
+    np.testing.assert_allclose(
+        found.fitted, np.exp(best[1:4, None] + np.append(0, best[4:])), rtol=1e-4
+    )
     log_alpha = stats.cauchy.ppf(np.arange(0.5, 300) / 300).clip(-30, 18).reshape(-1, 1, 1, 1)
     log_mean = np.linspace(-1, 8, 120).reshape(-1, 1, 1)
     weights, alpha = special.softmax(log_posterior(log_alpha, log_mean)), np.exp(log_alpha)
@@ -102,9 +104,15 @@ def test_odds_ratios_match_a_grid_and_an_empty_margin_changes_nothing():
     cells = np.array([x, 20 - x, y, 20 - y])[:, :-1] + (x[:-1] == 0) / 2
     logs, variance = np.log(cells[0] * cells[3] / cells[1] / cells[2]), (1 / cells).sum(axis=0)
     tau, mu = np.geomspace(0.001, 60, 300)[:, None, None], np.linspace(-15, 15, 601)[:, None]
-    log_posterior = stats.norm.logpdf(logs, mu, np.sqrt(variance + tau**2)).sum(axis=2) + 2 * np.log(tau[..., 0])
+    log_posterior = stats.norm.logpdf(logs, mu, np.sqrt(variance + tau**2)).sum(
+        axis=2
+    ) + 2 * np.log(tau[..., 0])
     means = (logs / variance + mu / tau**2) / (1 / variance + 1 / tau**2)
-    np.testing.assert_allclose(found.mean[:-1], np.tensordot(special.softmax(log_posterior), means, 2), atol=1e-3)
+    np.testing.assert_allclose(
+        found.mean[:-1], np.tensordot(special.softmax(log_posterior), means, 2), atol=1e-3
+    )
     best = np.unravel_index(log_posterior.argmax(), log_posterior.shape)
-    np.testing.assert_allclose([found.tau, found.mu], [tau[best[0], 0, 0], mu[best[1], 0]], atol=0.03)
+    np.testing.assert_allclose(
+        [found.tau, found.mu], [tau[best[0], 0, 0], mu[best[1], 0]], atol=0.03
+    )
     assert np.isnan(found.observed[-1])

@@ -19,25 +19,39 @@ def good_by_mpmath(y, median=1.0, scale=1.0):
     def at(u):
         k = mpmath.exp(max(min(mpmath.log(median) + scale * mpmath.tan(u), 45), -45))
         log_top = sum(mpmath.loggamma(k + x) - mpmath.loggamma(k) for x in y)
-        return mpmath.exp(n * mpmath.log(t) + log_top - mpmath.loggamma(t * k + n) + mpmath.loggamma(t * k))
+        return mpmath.exp(
+            n * mpmath.log(t) + log_top - mpmath.loggamma(t * k + n) + mpmath.loggamma(t * k)
+        )
 
     with mpmath.workdps(35):
         edges = [mpmath.atan((x - math.log(median)) / scale) for x in range(-45, 46, 2)]
-        return float(mpmath.log(mpmath.quad(at, [-mpmath.pi / 2, *edges, mpmath.pi / 2], maxdegree=2) / mpmath.pi))
+        return float(
+            mpmath.log(
+                mpmath.quad(at, [-mpmath.pi / 2, *edges, mpmath.pi / 2], maxdegree=2) / mpmath.pi
+            )
+        )
 
 
 @pytest.mark.parametrize(
     ("y", "prior"),
-    [([14, 25, 16, 11, 22, 12, 6], {}), ([5, 0, 0], {"median": 4, "scale": 2}), ([10**6, 1_005_000], {})],
+    [
+        ([14, 25, 16, 11, 22, 12, 6], {}),
+        ([5, 0, 0], {"median": 4, "scale": 2}),
+        ([10**6, 1_005_000], {}),
+    ],
 )
 def test_goods_bayes_factor_matches_high_precision_quadrature(y, prior):
-    assert counts.good_test(y, **prior).log_bf == pytest.approx(good_by_mpmath(y, **prior), abs=1e-5)
+    assert counts.good_test(y, **prior).log_bf == pytest.approx(
+        good_by_mpmath(y, **prior), abs=1e-5
+    )
 
 
 def test_goods_bayes_factor_has_its_exact_values_and_limits():
     y = np.array([3, 0, 5, 1])
     uniform = 4**9 * math.factorial(3) * special.factorial(y).prod() / math.factorial(12)
-    np.testing.assert_allclose(counts.good_test(y).log_bf_at([1, 1e30]), [np.log(uniform), 0], atol=1e-12)
+    np.testing.assert_allclose(
+        counts.good_test(y).log_bf_at([1, 1e30]), [np.log(uniform), 0], atol=1e-12
+    )
     tables = np.array([(a, b, 6 - a - b) for a in range(7) for b in range(7 - a)])
     under_null = stats.multinomial.pmf(tables, 6, [1 / 3] * 3)
     assert under_null @ np.exp(counts.good_test(tables).log_bf) == pytest.approx(1, abs=1e-7)
@@ -55,7 +69,9 @@ def test_goods_smoothing_averages_over_the_flattening_weight():
     found = counts.good_test(y)
     np.testing.assert_allclose(found.probabilities, weights @ ((y + k) / (106 + 7 * k)), atol=1e-6)
     assert found.k_median == pytest.approx(np.interp(0.5, weights.cumsum(), k[:, 0]), rel=2e-3)
-    best = optimize.minimize_scalar(lambda k: -stats.dirichlet_multinomial.logpmf(y, [k] * 7, 106), (5, 9))
+    best = optimize.minimize_scalar(
+        lambda k: -stats.dirichlet_multinomial.logpmf(y, [k] * 7, 106), (5, 9)
+    )
     assert found.k_max == pytest.approx(best.x, rel=1e-4)
     prior = counts.repeat_rate_prior(0.2, 0.5, 7)
     quartiles = prior["median"] * np.exp([prior["scale"], -prior["scale"]])
@@ -65,7 +81,10 @@ def test_goods_smoothing_averages_over_the_flattening_weight():
 def p_by_enumeration(x, nx, y, ny):
     a, b = np.arange(nx + 1)[:, None], np.arange(ny + 1)
     pooled = (a + b) / (nx + ny)
-    g = sum(stats.binom.logpmf(k, n, k / n) - stats.binom.logpmf(k, n, pooled) for k, n in [(a, nx), (b, ny)])
+    g = sum(
+        stats.binom.logpmf(k, n, k / n) - stats.binom.logpmf(k, n, pooled)
+        for k, n in [(a, nx), (b, ny)]
+    )
     return stats.hypergeom.pmf(a, nx + ny, a + b, nx)[g >= g[x, y] - 1e-9].sum() / (nx + ny + 1)
 
 
@@ -79,7 +98,11 @@ def e_by_quadrature(x, nx, y, ny):
         def root(edge):
             edge = np.clip(edge, 1e-300, 1 - 1e-16)
             inside = log_f(edge, k, n) > level
-            return edge if inside else optimize.brentq(lambda p: log_f(p, k, n) - level, edge, k / n, xtol=1e-15)
+            return (
+                edge
+                if inside
+                else optimize.brentq(lambda p: log_f(p, k, n) - level, edge, k / n, xtol=1e-15)
+            )
 
         return root(0), root(1)
 
@@ -91,7 +114,14 @@ def e_by_quadrature(x, nx, y, ny):
     return 1 - integrate.quad(tangent, *ends(x, nx, level - log_f(y / ny, y, ny)), epsabs=1e-9)[0]
 
 
-TABLES = [(1, 5, 4, 5), (5, 17, 18, 29), (0, 10, 10, 10), (0, 3, 9, 40), (10, 10, 2, 3), (60, 150, 41, 140)]
+TABLES = [
+    (1, 5, 4, 5),
+    (5, 17, 18, 29),
+    (0, 10, 10, 10),
+    (0, 3, 9, 40),
+    (10, 10, 2, 3),
+    (60, 150, 41, 140),
+]
 
 
 def test_both_indices_of_homogeneity_match_their_oracles_alone_and_among_all_tables():
@@ -103,7 +133,9 @@ def test_both_indices_of_homogeneity_match_their_oracles_alone_and_among_all_tab
     every = counts.all_tables(6, 9)
     alone = [[counts.homogeneity(x, 6, y, 9).p_value for y in range(10)] for x in range(7)]
     np.testing.assert_allclose(every.p_value, alone, rtol=1e-10)
-    np.testing.assert_allclose(every.e_value, counts.all_tables(9, 6).e_value.T[::-1, ::-1], atol=2e-6)
+    np.testing.assert_allclose(
+        every.e_value, counts.all_tables(9, 6).e_value.T[::-1, ::-1], atol=2e-6
+    )
 
 
 def test_homogeneity_at_empty_margins_and_in_the_millions():
@@ -118,7 +150,10 @@ def test_homogeneity_at_empty_margins_and_in_the_millions():
     assert "left out above" in repr(huge)
 
 
-@pytest.mark.parametrize(("seen", "size", "prior"), [((38, 42), 100, 1), ((0, 6), 31, 0.5), ((40, 40), 100, 1), ((7, 3), 10, 2)])
+@pytest.mark.parametrize(
+    ("seen", "size", "prior"),
+    [((38, 42), 100, 1), ((0, 6), 31, 0.5), ((40, 40), 100, 1), ((7, 3), 10, 2)],
+)
 def test_a_finite_total_is_beta_binomial(seen, size, prior):
     found, totals = counts.finite_population(seen, size, prior=prior), np.arange(size + 1)
     law = stats.betabinom(size - sum(seen), *np.add(seen, prior), loc=seen[0])
@@ -134,7 +169,9 @@ def test_a_finite_total_is_beta_binomial(seen, size, prior):
 def test_a_runoff_is_the_same_from_tails_and_from_every_total(size):
     seen, weights = [9, 2, 9], [1, 0.5, 2]
     tails = counts.finite_population(seen, size, prior=weights)
-    listed = counts.finite_population(seen, size, prior=lambda x: stats.dirichlet_multinomial.pmf(x, weights, size))
+    listed = counts.finite_population(
+        seen, size, prior=lambda x: stats.dirichlet_multinomial.pmf(x, weights, size)
+    )
     rest = listed.totals - seen
     pmf = stats.dirichlet_multinomial.pmf(rest, np.add(seen, weights), size - 20)
     expected = pmf[2 * listed.totals.max(axis=1) <= size].sum()
@@ -155,17 +192,24 @@ def test_a_large_population_is_like_an_infinite_one():
 
 def divergence(frequencies):
     """The mutual information of an individual's two alleles."""
-    first, mixed, second = frequencies
+    first, mixed, _ = frequencies
     p = first + mixed / 2
-    return special.rel_entr(frequencies, np.array([p * p, 2 * p * (1 - p), (1 - p) ** 2])).sum(axis=0)
+    return special.rel_entr(frequencies, np.array([p * p, 2 * p * (1 - p), (1 - p) ** 2])).sum(
+        axis=0
+    )
 
 
-@pytest.mark.parametrize("genotypes", [(2, 13, 15), (0, 10, 90), (3, 0, 3), (250_000, 498_000, 252_000)])
+@pytest.mark.parametrize(
+    "genotypes", [(2, 13, 15), (0, 10, 90), (3, 0, 3), (250_000, 498_000, 252_000)]
+)
 def test_the_intrinsic_statistic_matches_sampling_under_the_dirichlet_prior(genotypes):
     first, mixed, second = genotypes
     draws = np.random.default_rng(0).dirichlet(np.add(genotypes, 1 / 3), 200_000).T
     found = counts.hardy_weinberg(n_AA=first, n_Aa=mixed, n_aa=second, prior="dirichlet")
-    for value, values in [(found.d, sum(genotypes) * divergence(draws)), (found.excess, draws[1] ** 2 > 4 * draws[0] * draws[2])]:
+    for value, values in [
+        (found.d, sum(genotypes) * divergence(draws)),
+        (found.excess, draws[1] ** 2 > 4 * draws[0] * draws[2]),
+    ]:
         assert abs(value - values.mean()) < 4 * values.std() / len(values) ** 0.5 + 1e-5
 
 
@@ -182,12 +226,20 @@ def test_the_books_approximate_prior_matches_a_grid_in_its_own_coordinates():
     shares, points = np.sin(np.arange(0.5, 120) / 120 * np.pi / 2) ** 2, []
     theta = np.log(2) * shares[:, None]
     for edge in (lambda x: 0 * x, lambda x: 2 * np.minimum(x, 1 - x)):
-        least = solve(lambda x, edge=edge: divergence(at(x, edge(x))) < theta, 0 * theta, 0 * theta + 0.5)
+        least = solve(
+            lambda x, edge=edge: divergence(at(x, edge(x))) < theta, 0 * theta, 0 * theta + 0.5
+        )
         omega = least + (1 - 2 * least) * shares
-        mixed = solve(lambda x, omega=omega: divergence(at(omega, x)) < theta, 2 * omega * (1 - omega), edge(omega))
+        mixed = solve(
+            lambda x, omega=omega: divergence(at(omega, x)) < theta,
+            2 * omega * (1 - omega),
+            edge(omega),
+        )
         points.append(at(omega, mixed))
     for genotypes in [(2, 13, 15), (12, 6, 12), (0, 10, 90), (2, 0, 2), (0, 4, 0)]:
-        weights = special.softmax(special.xlogy(np.reshape(genotypes, (3, 1, 1)), points).sum(axis=1))
+        weights = special.softmax(
+            special.xlogy(np.reshape(genotypes, (3, 1, 1)), points).sum(axis=1)
+        )
         first, mixed, second = genotypes
         found = counts.hardy_weinberg(n_AA=first, n_Aa=mixed, n_aa=second, prior="reference-beta")
         assert found.d == pytest.approx(sum(genotypes) * (weights * theta).sum(), abs=3e-3)
@@ -195,12 +247,16 @@ def test_the_books_approximate_prior_matches_a_grid_in_its_own_coordinates():
 
 
 def test_the_reference_statistic_has_its_symmetry_its_limit_and_its_pure_twin():
-    first, mixed, second = np.array([(2, 13, 15), (15, 13, 2), (0, 0, 0), (90_000, 418_000, 492_000)]).T
+    first, mixed, second = np.array(
+        [(2, 13, 15), (15, 13, 2), (0, 0, 0), (90_000, 418_000, 492_000)]
+    ).T
     found = counts.hardy_weinberg(n_AA=first, n_Aa=mixed, n_aa=second)
     assert found.d[0] == found.d[1] == pytest.approx(0.566, abs=1e-3)
     assert (found.d[2], found.exact_p[2]) == (0, 1)
     assert found.excess[2] == pytest.approx(0.5, abs=1e-3)
-    assert found.d[3] == pytest.approx(1e6 * divergence(np.array([0.09, 0.418, 0.492])) + 0.5, abs=0.01)
+    assert found.d[3] == pytest.approx(
+        1e6 * divergence(np.array([0.09, 0.418, 0.492])) + 0.5, abs=0.01
+    )
     traced = jax.jit(jax.vmap(counts.pure.hardy_weinberg))(first, mixed, second)
     np.testing.assert_allclose(traced.d, found.d, atol=1e-4)
     lone = counts.hardy_weinberg(n_AA=12, n_Aa=6, n_aa=12)
@@ -208,7 +264,9 @@ def test_the_reference_statistic_has_its_symmetry_its_limit_and_its_pure_twin():
     assert density @ np.diff(edges**2) / 2 == pytest.approx(lone.d, rel=2e-3)
 
 
-@pytest.mark.parametrize("genotypes", [(12, 6, 12), (0, 10, 90), (1, 30, 4), (0, 0, 5), (150, 700, 500)])
+@pytest.mark.parametrize(
+    "genotypes", [(12, 6, 12), (0, 10, 90), (1, 30, 4), (0, 0, 5), (150, 700, 500)]
+)
 def test_the_exact_test_of_equilibrium_matches_whole_number_arithmetic(genotypes):
     first, mixed, second = genotypes
     n, copies = sum(genotypes), 2 * first + mixed
@@ -224,11 +282,17 @@ def test_the_exact_test_of_equilibrium_matches_whole_number_arithmetic(genotypes
 
 def test_one_step_bounds_are_closed_and_agree_with_the_search():
     each = counts.predictive_bounds([[3, 0, 7], [0, 0, 0]])
-    np.testing.assert_allclose([each.lower, each.upper], [[[3 / 12, 0, 7 / 12], [0] * 3], [[5 / 12, 2 / 12, 9 / 12], [1] * 3]])
+    np.testing.assert_allclose(
+        [each.lower, each.upper],
+        [[[3 / 12, 0, 7 / 12], [0] * 3], [[5 / 12, 2 / 12, 9 / 12], [1] * 3]],
+    )
     payoffs = np.array([2.0, -1, 0.5])
     for system in ("idmm", "walley", "haldane", "vacuous"):
         for seen in ([3, 0, 7], [0, 0, 0]):
-            closed, found = (counts.predictive_bounds(seen, x, system=system).summary() for x in (payoffs, payoffs.__matmul__))
+            closed, found = (
+                counts.predictive_bounds(seen, x, system=system).summary()
+                for x in (payoffs, payoffs.__matmul__)
+            )
             np.testing.assert_allclose(found, closed, atol=1e-9)
 
 
@@ -240,7 +304,9 @@ def test_bounds_over_several_steps_reach_inside_the_set_of_priors():
     a, b = np.meshgrid(*[np.linspace(0, 2, 401)] * 2)
     values = stats.betabinom.pmf(2, 4, 5 + a, 2 + b)[a + b <= 2 + 1e-9]
     for found in (merged, split):
-        np.testing.assert_allclose([found.lower, found.upper], [values.min(), values.max()], atol=1e-6)
+        np.testing.assert_allclose(
+            [found.lower, found.upper], [values.min(), values.max()], atol=1e-6
+        )
 
 
 @pytest.mark.parametrize(

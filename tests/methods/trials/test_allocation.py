@@ -1,6 +1,5 @@
 """Allocation against the book's steps written out, and the safety of a live trial's file."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -25,7 +24,9 @@ def imbalance(arms):
     arms, parts = np.array(arms), []
     for name, levels in LEVELS.items():
         seen = PATIENTS[name][: len(arms)]
-        parts.append([np.bincount(seen[arms == x], minlength=len(levels)) + 1 / len(levels) for x in (0, 1)])
+        parts.append(
+            [np.bincount(seen[arms == x], minlength=len(levels)) + 1 / len(levels) for x in (0, 1)]
+        )
     sizes = np.bincount(arms, minlength=2) + 0.5
     return np.mean([distance(*pair) for pair in [*parts, (sizes, sizes[::-1])]])
 
@@ -49,7 +50,9 @@ def test_full_randomness_is_a_fair_coin_and_little_gives_balance():
     assert found.yule_95[1] == pytest.approx(1.645 * 2 / 20, abs=0.012)
     assert found.imbalance_95[0] < found.imbalance_50[1]
     arms = RNG.integers(2, size=(50, 2))
-    odds = stats.contingency.odds_ratio(stats.contingency.crosstab(*arms.T).count, kind="sample").statistic
+    odds = stats.contingency.odds_ratio(
+        stats.contingency.crosstab(*arms.T).count, kind="sample"
+    ).statistic
     assert balancing.yule(arms)[0] == pytest.approx((odds - 1) / (odds + 1))
 
 
@@ -57,8 +60,12 @@ def test_log_ratio_geometry():
     x, y, z = RNG.dirichlet(np.ones(4), 3)
     found = compositions.aitchison_distance
     equal = [found(x, y), found(x * z, y * z), found(x**3, y**3) / 3, found(x[::-1], y[::-1])]
-    np.testing.assert_allclose([*equal, np.linalg.norm(compositions.ilr(x) - compositions.ilr(y))], distance(x, y))
-    assert found([0.2, 0.8], [7, 3]) == pytest.approx(np.diff(special.logit([0.2, 0.7]))[0] / 2**0.5)
+    np.testing.assert_allclose(
+        [*equal, np.linalg.norm(compositions.ilr(x) - compositions.ilr(y))], distance(x, y)
+    )
+    assert found([0.2, 0.8], [7, 3]) == pytest.approx(
+        np.diff(special.logit([0.2, 0.7]))[0] / 2**0.5
+    )
     np.testing.assert_allclose(compositions.alr(x), np.log(x[:-1] / x[-1]))
 
 
@@ -69,7 +76,9 @@ def test_a_predicted_total_solves_the_kriging_equations():
     system = np.block([[V[:5, :5], X[:5]], [X[:5].T, np.zeros((2, 2))]])
     weights = np.linalg.solve(system, np.append(V[:5] @ q, q @ X))[:5]
     errors = np.pad(weights, (0, 4)) - q
-    np.testing.assert_allclose(compositions.predict_total(X, V, y, q), [weights @ y, errors @ V @ errors])
+    np.testing.assert_allclose(
+        compositions.predict_total(X, V, y, q), [weights @ y, errors @ V @ errors]
+    )
 
 
 def levels_of(number):
@@ -88,7 +97,10 @@ def test_live_enrolment_is_the_lists_allocation_and_never_reassigns(trial):
     before = trial.read_bytes()
     assert trials.enrol(trial, " P7 ", levels_of(7)) == (arms[7], 8, False)
     for call, message in [
-        (lambda: trials.enrol(trial, "p7", levels_of(7) | {"sex": 1 - PATIENTS["sex"][7]}), "enrolled already"),
+        (
+            lambda: trials.enrol(trial, "p7", levels_of(7) | {"sex": 1 - PATIENTS["sex"][7]}),
+            "enrolled already",
+        ),
         (lambda: trials.enrol(trial, "new", {"age": 5, "sex": 0}), "5 is not a level of 'age'"),
         (lambda: trials.enrol(trial, "new", {"age": 1}), "one level for each factor"),
         (lambda: trials.start_trial(trial, LEVELS), "is left as it is"),
@@ -128,9 +140,13 @@ def test_a_crash_at_any_step_of_saving_loses_nobody(trial, python):
 
 
 def test_clinics_that_enrol_at_once_all_keep_their_answers(trial):
-    os.symlink(trial, link := trial.with_name("link.json"))
+    (link := trial.with_name("link.json")).symlink_to(trial)
     with ThreadPoolExecutor(4) as pool:
-        found = list(pool.map(lambda i: trials.enrol([trial, link][i % 2], i // 2, levels_of(i // 2)), range(16)))
+        found = list(
+            pool.map(
+                lambda i: trials.enrol([trial, link][i % 2], i // 2, levels_of(i // 2)), range(16)
+            )
+        )
     stored = {x.id: x.arm for x in trials.read_trial(trial).patients}
     assert [x.arm for x in found] == [stored[str(i // 2)] for i in range(16)]
     assert sum(x.is_new for x in found) == len(stored) == 8

@@ -79,7 +79,7 @@ class _Block:
             self.own.size + added, self.own.num_optional + added, residual
         ).max()
 
-    def visit(self, within: _Choice, cutoff: Array, summing: Array) -> tuple["Part", Array]:
+    def visit(self, within: _Choice, cutoff: Array, summing: Array) -> tuple[Part, Array]:
         """The sums over the models that score at least ``cutoff``, and each one's score."""
         residual, valid, dropped = subsets.descend(self.rest, self.tree.shape.doubled)
         valid &= self.xp.tile(self.full_rank, 1 << len(dropped))
@@ -99,7 +99,7 @@ class _Block:
 
     def _add_up(
         self, score: Array, best: Array, size: Array, residual: Array, dropped: list[Array]
-    ) -> "Part":
+    ) -> Part:
         weight = settled(self.xp.exp(score - best))
         mean, square, noise = (weight * x for x in self.scoring.shrinkage(size, residual))
         leaves = settled(Moments(-mean[None], square[None, None], noise))

@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 _KINDS = {"negative": "C1", "out": "white", "positive": "C0", "several columns": "0.45"}
 
 
-def _likeliest(found: "Average", most: int) -> tuple[np.ndarray, list[str]]:
+def _likeliest(found: Average, most: int) -> tuple[np.ndarray, list[str]]:
     check_count("most", most)
     order = np.argsort(-found.inclusion, kind="stable")[:most]
     return order, [printable(found.names[term]) for term in order]
 
 
-def inclusion_bars(found: "Average", ax: Any, most: int) -> Any:
+def inclusion_bars(found: Average, ax: Any, most: int) -> Any:
     """With two Monte Carlo errors, and a line at the median model's threshold."""
     order, names = _likeliest(found, most)
     values, se = (pd.Series(x[order], names) for x in (found.inclusion, found.inclusion_se))
@@ -34,7 +34,7 @@ def inclusion_bars(found: "Average", ax: Any, most: int) -> Any:
     return ax
 
 
-def model_image(found: "Average", ranking: Ranking, cells: np.ndarray, ax: Any, most: int) -> Any:
+def model_image(found: Average, ranking: Ranking, cells: np.ndarray, ax: Any, most: int) -> Any:
     """``cells`` has a row for each model: -1 or 1 for a sign, 0 if out, and 2 for a wide term."""
     from matplotlib import colors, patches
 

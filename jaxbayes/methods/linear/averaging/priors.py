@@ -67,9 +67,7 @@ class Priors:
             odds = np.full(optional, chance / (1 - chance))
         return np.append(0.0, np.cumsum(np.log(odds)))
 
-    def scoring(
-        self, rows: int, freedom: int, optional: int, largest: int, reach: int
-    ) -> "Scoring":
+    def scoring(self, rows: int, freedom: int, optional: int, largest: int, reach: int) -> Scoring:
         """The arrays that score models. None with over ``reach`` columns will be scored."""
         table = None
         if self.prior in MIXTURES:

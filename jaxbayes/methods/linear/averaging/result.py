@@ -1,9 +1,10 @@
 """The result of model averaging."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError, check_choice, check_count
 from jaxbayes.core.text import printable
@@ -14,9 +15,6 @@ from jaxbayes.methods.linear.averaging import listed, outcomes, sums
 from jaxbayes.methods.linear.averaging.problem import Problem
 from jaxbayes.methods.linear.design import Design
 from jaxbayes.methods.linear.draws import Draws
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _ROWS_SHOWN = 45
 _MOST_MODELS = 10_000
@@ -81,14 +79,12 @@ class Average(Tabular):
         """The terms of the most probable model."""
         return tuple(self.top_models(1)["terms"].iloc[0])
 
-    def top_models(self, count: int = 10) -> "pd.DataFrame":
+    def top_models(self, count: int = 10) -> pd.DataFrame:
         """The most probable models.
 
         ``odds`` is against the first, and is exact. After sampling, ``probability`` is NaN if the
         posterior is spread too thinly for the chains to have returned to these models.
         """
-        import pandas as pd
-
         check_count("count", count, most=_MOST_MODELS)
         ranking = self._outcome.top(count)
         found = listed.fit_all(self._problem, ranking.masks)
@@ -107,18 +103,14 @@ class Average(Tabular):
         rng = np.random.default_rng(self._seed)
         return listed.draw_parameters(rng, self._problem, self._outcome.draw(rng))
 
-    def intervals(self, level: float = 0.95) -> "pd.DataFrame":
+    def intervals(self, level: float = 0.95) -> pd.DataFrame:
         """Equal-tailed limits for the intercept and each coefficient, and their larger error."""
-        import pandas as pd
-
         limits = np.column_stack(draws.limits(self.design, self.draws, level))
         return pd.DataFrame(limits, ["Intercept", *self.columns], ["lower", "upper", "limit_se"])
 
     @property
-    def coefficients(self) -> "pd.DataFrame":
+    def coefficients(self) -> pd.DataFrame:
         """For each column: its term's probability, and its averaged coefficient."""
-        import pandas as pd
-
         kept, found = self.design.kept.column, sums.pool(self._outcome.sums)
         shares = found.inclusion, found.inclusion_se + self._unknown
         inclusion, se = (np.where(kept < 0, 0, x[self.design.term_of[kept]]) for x in shares)
@@ -127,7 +119,7 @@ class Average(Tabular):
 
     def predict(
         self, new: Any, *, level: float = 0.95, noise: bool = True, model: str = "average"
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """The posterior mean and an interval for each new row, with their Monte Carlo errors.
 
         Parameters
@@ -183,13 +175,13 @@ class Average(Tabular):
         cells = np.where(lone < 0, 2.0 * design.per_term(ranking.masks), signs[:, lone])
         return plots.model_image(self, ranking, cells, ax, most)
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """`coefficients`, likeliest first, without the errors if there are none."""
         table = self.coefficients.sort_values("inclusion", ascending=False, kind="stable")
         has_errors = len(self._outcome.sums.weight) > 1
         return table if has_errors else table.drop(columns=["inclusion_se", "mean_se"])
 
-    def _shown(self) -> "pd.DataFrame":
+    def _shown(self) -> pd.DataFrame:
         return self.summary().head(_ROWS_SHOWN).round({"inclusion_se": 6})
 
     def _remarks(self) -> tuple[str, ...]:

@@ -30,7 +30,7 @@ class Terms:
         term_of: Sequence[int] | np.ndarray,
         force: Iterable[int] = (),
         parents: Sequence[Iterable[int]] = (),
-    ) -> "Terms":
+    ) -> Terms:
         """From each column's term, the terms to force in and each term's parents."""
         needs = [(child, parent) for child, some in enumerate(parents) for parent in some]
         forced = set(force)

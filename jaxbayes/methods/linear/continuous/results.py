@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.text import printable
 from jaxbayes.inference import tables
@@ -15,9 +16,6 @@ from jaxbayes.inference.status import Status
 from jaxbayes.methods.linear.continuous import forms, gibbs, priors
 from jaxbayes.methods.linear.design import Design
 from jaxbayes.methods.linear.draws import Draws, limits, log_score, predict
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MAX_PRINTED, _MAX_PLOTTED = 70, 40
 
@@ -81,10 +79,8 @@ class ShrinkageFit(tables.Tabular):
         return (*self.design.notes, *([floor] if residual < 10 * forms.RESIDUAL_FLOOR else []))
 
     @cached_property
-    def coefficients(self) -> "pd.DataFrame":
+    def coefficients(self) -> pd.DataFrame:
         """The intercept and each column: mean, its Monte Carlo se, sd, lower and upper."""
-        import pandas as pd
-
         means = self._in_user_units(0.0, self._means)
         drawn = np.concatenate(
             self._in_user_units(self.run.trace.level, self.run.trace.coefficients)
@@ -115,11 +111,11 @@ class ShrinkageFit(tables.Tabular):
             "tau": np.asarray(trace.tau),
         }
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """A copy of `coefficients`."""
         return self.coefficients.copy()
 
-    def predict(self, new: Any, *, level: float = 0.95, noise: bool = True) -> "pd.DataFrame":
+    def predict(self, new: Any, *, level: float = 0.95, noise: bool = True) -> pd.DataFrame:
         """The mean and an interval for each new row: of its response, or else of the line."""
         return predict(
             self.design, self._stretches, new, level=level, noise=noise, means=self._means
@@ -171,7 +167,7 @@ class ShrinkageFit(tables.Tabular):
         prior = priors.PRIORS[self.prior]
         return f"{prior.title} prior" + (f" of shape {self.shape:g}" if prior.shape else "")
 
-    def _shown(self) -> "pd.DataFrame":
+    def _shown(self) -> pd.DataFrame:
         table = self.coefficients
         clearness = np.append(np.inf, (table["mean"].abs() / table["sd"]).fillna(0).iloc[1:])
         shown = np.sort(np.argsort(-clearness, kind="stable")[:_MAX_PRINTED])

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError
 from jaxbayes.inference.arrays import widened
@@ -22,8 +23,6 @@ def vector(name: str, value: Any) -> np.ndarray:
 
 def groups(group: Any, larger: Any) -> tuple[np.ndarray, Any, Any]:
     """Which rows are said to have the larger slope, their label, and the other label."""
-    import pandas as pd
-
     if np.ndim(group) != 1:
         raise InputError("group must be a vector, with a label for each row.")
     codes, found = pd.factorize(pd.Series(group), sort=True)

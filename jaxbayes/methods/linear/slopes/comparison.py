@@ -3,10 +3,11 @@
 import math
 import warnings
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError, ReliabilityWarning, check_level
 from jaxbayes.core.program import check_untraced
@@ -14,9 +15,6 @@ from jaxbayes.core.text import printable
 from jaxbayes.inference import tables
 from jaxbayes.inference.status import Status
 from jaxbayes.methods.linear.slopes import checks, factor
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -74,10 +72,8 @@ class OrderedSlopes(tables.Tabular):
         }
         return texts.get(self.status, (Status.UNRESOLVED.message,))
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """Each slope by least squares, and its posterior under the hypothesis that has it."""
-        import pandas as pd
-
         estimates = self.details.estimates
         values = np.column_stack([estimates.slope, estimates.se, self.details.posterior])
         names = ["common", *(f"group {printable(label)}" for label in (self.larger, self.smaller))]

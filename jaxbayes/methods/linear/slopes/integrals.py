@@ -32,7 +32,7 @@ class Slope(NamedTuple):
     estimate: Array
     weight: Array
 
-    def mirrored(self) -> "Slope":
+    def mirrored(self) -> Slope:
         """The same for ``1 - t``."""
         return self._replace(a=self.b, b=self.a, centre=1 - self.centre, estimate=1 - self.estimate)
 

@@ -51,7 +51,7 @@ class Units(NamedTuple):
     y_scale: Array
 
     @classmethod
-    def of(cls, x: Array, y: Array, standardise: bool) -> "Units":
+    def of(cls, x: Array, y: Array, standardise: bool) -> Units:
         """Without ``standardise``, the data's own."""
         if not standardise:
             return cls(jnp.zeros(x.shape[1]), jnp.zeros(()), jnp.ones(()))

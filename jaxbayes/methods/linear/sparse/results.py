@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pandas as pd
 
 from jaxbayes.core.errors import check_level
 from jaxbayes.core.text import printable, with_error
@@ -12,9 +13,6 @@ from jaxbayes.inference import tables
 from jaxbayes.inference.plots import axes
 from jaxbayes.methods.linear.design import Design
 from jaxbayes.methods.linear.sparse.tuning import Sparse
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MAX_PRINTED, _MAX_NAMED = 60, 40
 
@@ -79,10 +77,8 @@ class SparseFit(tables.Tabular):
         return [self.design.all_columns[j] for j in np.flatnonzero(self.slopes)]
 
     @property
-    def coefficients(self) -> "pd.DataFrame":
+    def coefficients(self) -> pd.DataFrame:
         """A row for every column given: its mean and sd, and whether it is selected."""
-        import pandas as pd
-
         columns, root, _, _ = self._posterior
         sd = np.zeros_like(self._on_design)
         sd[columns] = self.sigma * np.linalg.norm(root, axis=0) / self.design.y_scale
@@ -91,10 +87,8 @@ class SparseFit(tables.Tabular):
         return pd.DataFrame(table, list(self.design.all_columns))
 
     @property
-    def cross_validation(self) -> "pd.DataFrame | None":
+    def cross_validation(self) -> pd.DataFrame | None:
         """Each setting tried, with its held-out mean squared error and mean number of columns."""
-        import pandas as pd
-
         if self.raw.trials is None:
             return None
         table = pd.DataFrame(self.raw.trials._asdict())
@@ -102,13 +96,12 @@ class SparseFit(tables.Tabular):
         table = table.dropna(axis=1, how="all").dropna()
         return table.drop_duplicates(ignore_index=True)
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """The mean and sd of each selected column."""
         return self.coefficients.query("selected").drop(columns="selected")
 
-    def predict(self, new: Any, level: float = 0.95) -> "pd.DataFrame":
+    def predict(self, new: Any, level: float = 0.95) -> pd.DataFrame:
         """The mean of a new response for each row, and an interval for it."""
-        import pandas as pd
         from scipy.special import stdtrit
 
         check_level(level)
@@ -173,7 +166,7 @@ class SparseFit(tables.Tabular):
             variance = max(variance, raw.trials.error[raw.chosen] / (1 + used / n))
         return _Posterior(columns, root, float(variance), freedom)
 
-    def _shown(self) -> "pd.DataFrame":
+    def _shown(self) -> pd.DataFrame:
         return self.summary().iloc[:_MAX_PRINTED]
 
     def __repr__(self) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -147,10 +147,7 @@ def unit_information(
     return one_data_set(key, sample, fits)
 
 
-Result = TypeVar("Result", Integrated, UnitIntegrated)
-
-
-def pool(results: Sequence[Result]) -> Result:
+def pool[Result: (Integrated, UnitIntegrated)](results: Sequence[Result]) -> Result:
     """Combine runs that differ only in their keys, as if they were one of all their particles.
 
     Evidences are averaged, and not their logs, so one run that finds a mode outweighs many that

@@ -120,7 +120,7 @@ class Wishart(Normal):
                     back = lanes.sum_of(size, lambda j: z[j] * state.root[j])
                     change = lanes.outer(z * (shrink / (growth + jnp.sqrt(growth))), back)
                 changes = (self._shared(jnp.where(chosen, x, 0)) for x in (change, log_growth / 2))
-                return _Student(*map(jnp.subtract, state, changes))
+                return _Student(*map(jnp.subtract, state, changes, strict=True))
 
             return linear.total(log_density, axis=0), advance
 

@@ -5,13 +5,14 @@ of three normals (Gelman and King 1990), or from a regression on incumbency (199
 """
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import numpyro.distributions as dist
 from jax import Array, lax
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError, check_number
 from jaxbayes.inference import arrays, plots
@@ -21,9 +22,6 @@ from jaxbayes.methods.regression.designs.base import with_priors
 from jaxbayes.methods.regression.estimates import Estimates, check_effort, described
 from jaxbayes_kernels import priors, random, special
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 VOTES = np.linspace(0.3, 0.7, 41)
 _SWINGS = np.linspace(-3, 3, 61)
 _MOST_DISTRICTS = 100_000
@@ -32,7 +30,7 @@ _MOST_DISTRICTS = 100_000
 class SeatsVotes(Estimates):
     """From `seats_votes`. ``draws["seats"]`` has the expected share of seats at each of `VOTES`."""
 
-    def curve(self, level: float | None = None) -> "pd.DataFrame":
+    def curve(self, level: float | None = None) -> pd.DataFrame:
         """The expected share of seats, with its limits, by the mean share of a district's votes."""
         found = described(
             np.moveaxis(self.draws["seats"], -1, 0), VOTES.round(2), self._level(level)

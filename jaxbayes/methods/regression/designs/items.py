@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import numpyro.distributions as dist
 from jax import Array
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError, check_choice
 from jaxbayes.data.errors import name_rows, quote
@@ -26,9 +27,6 @@ from jaxbayes.methods.regression.parts.scalars import scalars
 from jaxbayes.methods.tables import as_input_errors
 from jaxbayes_kernels import special
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 MAX_ITEMS = 500
 _BATCHES, _DRAWS_IN_BATCH = 20, 10
 
@@ -40,17 +38,15 @@ class ItemResponse(Estimates):
     _family: Binary
     _subjects: tuple[np.ndarray, np.ndarray]
 
-    def contrasts(self, reference: str, *, level: float | None = None) -> "pd.DataFrame":
+    def contrasts(self, reference: str, *, level: float | None = None) -> pd.DataFrame:
         """How much easier each other item is than this one."""
         check_choice("item", reference, self.items)
         others = [name for name in self.items if name != reference]
         gaps = np.stack([self.draws[name] - self.draws[reference] for name in others])
         return described(gaps, others, self._level(level))
 
-    def abilities(self) -> "pd.DataFrame":
+    def abilities(self) -> pd.DataFrame:
         """Each row's posterior mean ability, its Monte Carlo error, and its posterior sd."""
-        import pandas as pd
-
         count, (labels, patterns) = _BATCHES * _DRAWS_IN_BATCH, self._subjects
         places = np.linspace(0, self.sample.diverging.size - 1, count).astype(int)
         draws = {k: x.reshape(-1, *x.shape[2:])[places] for k, x in self.sample.draws.items()}

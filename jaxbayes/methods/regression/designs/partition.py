@@ -9,6 +9,7 @@ import jax
 import numpy as np
 import numpyro.distributions as dist
 from jax import Array
+lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError, ReliabilityWarning, check_choice, check_number
 from jaxbayes.core.text import printable
@@ -24,8 +25,6 @@ from jaxbayes.methods.regression.parts.scalars import scalars
 from jaxbayes.methods.tables import as_input_errors
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from jaxbayes.data.formulas import Reader
     from jaxbayes.inference.criteria import Criteria
 
@@ -47,7 +46,7 @@ class CurePartition(Tabular):
 
     def __init__(
         self,
-        reader: "Reader",
+        reader: Reader,
         family: Cure,
         covariates: list[bins.Covariate],
         found: tessellation.Draw,
@@ -69,12 +68,12 @@ class CurePartition(Tabular):
         self.reliable = status is Status.OK
         self.warnings = () if self.reliable else (f"{status.cause} Raise num_draws.",)
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """The probability that each covariate has several groups, and its Monte Carlo error."""
         flags = np.moveaxis(self._found.groups.any(axis=-1), -1, 0)
         return _probabilities(flags, list(self._covariates))
 
-    def groupings(self, name: str, count: int = 10) -> "pd.DataFrame":
+    def groupings(self, name: str, count: int = 10) -> pd.DataFrame:
         """The most probable groupings of one covariate."""
         check_choice("covariate", name, self._covariates)
         groups = self._found.groups[:, :, list(self._covariates).index(name)]
@@ -84,14 +83,12 @@ class CurePartition(Tabular):
         names = names[np.argsort(-counts, kind="stable")[:count]]
         return _probabilities(names[:, None, None] == words.reshape(groups.shape[:2]), names)
 
-    def parameters(self) -> "pd.DataFrame":
+    def parameters(self) -> pd.DataFrame:
         """The table of ``draws``."""
         return described(np.stack(list(self.draws.values())), list(self.draws), self.level)
 
-    def predict(self, new: Any = None) -> "pd.DataFrame":
+    def predict(self, new: Any = None) -> pd.DataFrame:
         """The cure fraction of new rows, or the fitted ones, averaged over the groupings."""
-        import pandas as pd
-
         with as_input_errors():
             frame = self.reader.frame if new is None else self.reader.read(new)
         blocks = []
@@ -103,7 +100,7 @@ class CurePartition(Tabular):
         table.attrs["notes"] = () if new is None else frame.notes
         return table
 
-    def criteria(self) -> "Criteria":
+    def criteria(self) -> Criteria:
         """LPML, LOO and WAIC, from the likelihood of the observed times."""
         from jaxbayes.inference.criteria import criteria
 
@@ -197,7 +194,7 @@ def _grid(prior: Any, centre: float, events: float) -> tuple[np.ndarray, np.ndar
         return points[abs(steps) <= inner], np.log(masses / masses.sum())
 
 
-def _probabilities(flags: np.ndarray, names: Any) -> "pd.DataFrame":
+def _probabilities(flags: np.ndarray, names: Any) -> pd.DataFrame:
     table = described(flags.astype(float), names, 0.5)[["mean", "mean_se"]]
     return table.set_axis(["probability", "probability_se"], axis=1)
 

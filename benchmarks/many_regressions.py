@@ -48,10 +48,10 @@ def simulate(family: str, count: int, num_rows: int, num_columns: int) -> dict[s
 
 
 def effective_draws(results: list[Any]) -> float:
-    import arviz
+    from arviz_stats.base import array_stats
 
-    draws = np.moveaxis(np.asarray(results[-1][:MOST_ASSESSED]), 0, 2)
-    ess = arviz.ess(arviz.convert_to_dataset(draws), method="bulk").to_array().to_numpy()
+    draws = np.asarray(results[-1][:MOST_ASSESSED])
+    ess = array_stats.ess(draws, chain_axis=1, draw_axis=2, method="bulk")
     return float(ess.min(axis=-1).mean()) * len(results[-1])
 
 

@@ -2,12 +2,12 @@ title: "Frontiers 12.1, with Tables 12.2 and 12.4: Good's test and smoothing"
 study: ../experiments/count_tables.py
 replications: 2
 grid:
-  example: [visits, add two, ratings, 20 0 of 20, 10 10 of 20,
+  example: [visits, add two, ratings, 20 and 0 of 20, 10 and 10 of 20,
     0 of 20, 1 of 20, 2 of 20, 3 of 20, 4 of 20, 5 of 20, 6 of 20, 7 of 20, 8 of 20, 9 of 20, 10 of 20, 11 of 20, 12 of 20, 13 of 20, 14 of 20, 15 of 20, 16 of 20, 17 of 20, 18 of 20, 19 of 20, 20 of 20]
 methods: {exact: {function: good, traced: false}}
 table:
   - {title: Modes, where: {measure: [eta, K]}, rows: [example], columns: [measure]}
-  - {title: Worked numbers, rows: [example, measure]}
+  - {title: Worked numbers, rows: [example, measure], columns: []}
 
 published:
   - {where: {example: visits}, measure: chi_square, value: "16.96"}
@@ -63,7 +63,7 @@ published:
   - {where: {example: "add two"}, measure: K_median, value: "1.67", erratum: {reason: &med "The printed figure is the mode.", value: "0.30"}}
   - {where: {example: "add two"}, measure: lower, value: "0.000"}
   - {where: {example: "add two"}, measure: upper, value: "0.336", erratum: {reason: &up "The interval is narrower than that from adding two successes and two failures, not wider.", value: "0.208"}}
-  - {where: {example: "20 0 of 20"}, measure: K, value: "0.34"}
+  - {where: {example: "20 and 0 of 20"}, measure: K, value: "0.34"}
   - {where: {example: ratings}, measure: alpha, value: "1.84"}
   - {where: {example: ratings}, measure: "cell[0]", value: "16.3"}
   - {where: {example: ratings}, measure: "cell[1]", value: "4.8"}

@@ -10,7 +10,7 @@ only:
   - {design: missed visits, n: 64}
 methods: {simulated: {function: analyse, traced: false}}
 table:
-  - {title: Missed visits, where: {design: missed visits}, rows: [measure]}
+  - {title: Missed visits, where: {design: missed visits}, rows: [design, n], columns: [measure]}
   - {rows: [design, n], columns: [measure]}
 
 published:

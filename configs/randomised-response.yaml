@@ -7,7 +7,7 @@ grid:
   theta: [0.1, 0.5, 0.9]
   p: [0.1, 0.25, 0.5, 0.75, 0.9]
 methods: {exact: {function: survey, traced: false}}
-table: {rows: [prior, p], columns: [n, theta]}
+table: {rows: [prior, p], columns: [measure, n, theta]}
 
 # Each se is that of the book's 10,000 samples.
 published:

@@ -3,6 +3,8 @@
 Nothing here is random. Each config takes some of these functions as its methods.
 """
 
+import re
+
 import numpy as np
 
 from jaxbayes.methods import counts, objective, trials
@@ -17,7 +19,7 @@ def simulate(key):
 
 
 def numbers(text):
-    return [int(x) for x in text.replace("/", " ").split()]
+    return [int(x) for x in re.findall(r"\d+", text)]
 
 
 def good(seed, data, *, example):
@@ -67,9 +69,9 @@ def election(seed, data, *, sample):
     return {"gap": gap, "e_value": e_value.finite, "e_value_if_infinite": e_value.infinite}
 
 
-def two_rates(seed, data, *, table):
+def two_rates(seed, data, *, tallies):
     """For one table, its indices. For two sizes, how far apart the indices get over all tables."""
-    if len(given := numbers(table)) == 4:
+    if len(given := numbers(tallies)) == 4:
         return counts.homogeneity(*given).summary().iloc[0].to_dict()
     found = counts.all_tables(*given)
     pairs = {

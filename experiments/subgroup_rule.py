@@ -21,6 +21,6 @@ def analyse(seed, covariates, *, cutoffs):
     if cutoffs == "calibrated":
         found = design.calibrate(0.05, 0.13, num_trials=5000, seed=seed)
     else:
-        t0, t1 = (x / (1 - x) for x in map(float, cutoffs.split()))
+        t0, t1 = (x / (1 - x) for x in map(float, cutoffs.split(" and ")))
         found = design.error_rates(t0, t1, num_trials=5000, seed=seed)
     return {name: getattr(found, name) for name in ("t0", "t1", "type_one", "false_subgroup")}

@@ -24,6 +24,7 @@ def make_draws():
 
 
 def test_labelled_draws_are_read_in_any_order_of_dimensions():
+    xarray = pytest.importorskip("xarray")
     draws = make_draws()
     dims = {"p": ("chain", "draw", "k"), "cov": ("chain", "draw", "i", "j")}
     dataset = xarray.Dataset({name: (dims[name], draws[name]) for name in draws})

@@ -248,14 +248,14 @@ def test_the_books_approximate_prior_matches_a_grid_in_its_own_coordinates():
 
 def test_the_reference_statistic_has_its_symmetry_its_limit_and_its_pure_twin():
     first, mixed, second = np.array(
-        [(2, 13, 15), (15, 13, 2), (0, 0, 0), (90_000, 418_000, 492_000)]
+        [(2, 13, 15), (15, 13, 2), (0, 0, 0), (92_000, 416_000, 492_000)]
     ).T
     found = counts.hardy_weinberg(n_AA=first, n_Aa=mixed, n_aa=second)
     assert found.d[0] == found.d[1] == pytest.approx(0.566, abs=1e-3)
     assert (found.d[2], found.exact_p[2]) == (0, 1)
     assert found.excess[2] == pytest.approx(0.5, abs=1e-3)
     assert found.d[3] == pytest.approx(
-        1e6 * divergence(np.array([0.09, 0.418, 0.492])) + 0.5, abs=0.01
+        1e6 * divergence(np.array([0.092, 0.416, 0.492])) + 0.5, abs=0.01
     )
     traced = jax.jit(jax.vmap(counts.pure.hardy_weinberg))(first, mixed, second)
     np.testing.assert_allclose(traced.d, found.d, atol=1e-4)

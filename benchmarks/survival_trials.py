@@ -1,7 +1,7 @@
 """T1: simulated survival trials, against the same steps in vectorised NumPy, on one core.
 
-At each look both find the log-rank statistic, fit three families by four Newton steps, and integrate
-each one's chances that an arm leads. Their means over the trials must agree.
+At each look both find the log-rank statistic, fit three families by four Newton steps, and
+integrate each one's chances that an arm leads. Their means over the trials must agree.
 """
 
 from collections.abc import Iterator

@@ -1,6 +1,6 @@
 """Sample sizes for a follow-up to a study of children's tolerance of pain (Frontiers 8.2).
 
-The pilot's data are not public. This one has its layout and its missed visits, with invented effects.
+The pilot's data are not public. This has its layout and missed visits, with invented effects.
 """
 
 import itertools

@@ -1,4 +1,4 @@
-"""The lung cancer trial of Frontiers 8.1: its conventional plan, and the Bayesian design against it.
+"""The lung cancer trial of Frontiers 8.1: its conventional plan, and the Bayesian design.
 
 A replication searches for the boundaries afresh, and then runs 2,000 new trials for each truth.
 """

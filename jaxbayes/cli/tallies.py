@@ -67,7 +67,7 @@ def read(
     sheet: str | None,
     decimal: str | None,
 ) -> Tallies:
-    """A number for each of ``roles``, which are also the default columns; or with none, any number."""
+    """A number for each of ``roles``, which are also the default columns. No roles take any."""
     for option in (x for x in given if x.startswith("--")):
         raise InputError(f"No such option: {option}")
     if len(given) > 1 or not (Path(given[0]).exists() or Path(given[0]).suffix[1:].isalpha()):

@@ -24,7 +24,7 @@ def equal(
     decimal: files.Decimal = None,
     as_json: AsJson = False,
 ) -> None:
-    """Are the categories equally likely? A file has a table in each row, or one in its only column."""
+    """Are the categories equally likely? A file has a table in each row, or in one column."""
     from jaxbayes.methods import counts
 
     read = tallies.read(given, (), column, label, out, sheet, decimal)
@@ -96,16 +96,16 @@ def population(
     answers = {"runoff": found.runoff}
     if total is not None:
         answers |= {"at_most": found.at_most(total), "e_value": found.e_value(total)}
-    tallies.show(found, as_json, **{name: answer._asdict() for name, answer in answers.items()})
+    tallies.show(
+        found, as_json, None, **{name: answer._asdict() for name, answer in answers.items()}
+    )
     if total is not None and not as_json:
         for name, text in [
             ("at_most", "The probability of at most"),
             ("e_value", "The e-value of"),
         ]:
             finite, infinite = answers[name]
-            print(
-                f"{text} {total:,}: {finite:.4g}, or {infinite:.4g} if the population were infinite."
-            )
+            print(f"{text} {total:,}: {finite:.4g}, or {infinite:.4g} in an infinite population.")
 
 
 @app.command(context_settings=SETTINGS)

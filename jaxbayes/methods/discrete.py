@@ -48,7 +48,7 @@ def compositions(total: int, parts: int) -> np.ndarray:
 
 
 def ragged_ranges(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Ranges from zero of these lengths, end to end: which range each entry is in, and its value."""
+    """Ranges from zero of these lengths, end to end: each entry's range, and its value."""
     owner = np.repeat(np.arange(len(lengths)), lengths)
     return owner, np.arange(len(owner)) - (np.cumsum(lengths) - lengths)[owner]
 

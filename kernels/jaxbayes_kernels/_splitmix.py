@@ -53,6 +53,6 @@ def cheap_key(key: Array) -> Array:
 
     JAX's own generator costs as much as the rest of a sweep, and compiles a loop for each use.
     """
-    if not jax.config.jax_enable_x64:  # type: ignore[attr-defined]
+    if not jax.config.jax_enable_x64:
         return key
     return jax.random.wrap_key_data(jax.random.bits(key, (2,), jnp.uint32), impl=_SPLITMIX)

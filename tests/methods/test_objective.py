@@ -104,7 +104,9 @@ def test_the_right_haar_prior_gives_the_least_squares_intervals():
     np.testing.assert_allclose(
         limits.loc["variance of 2 given those before"], squares / stats.chi2.ppf([0.975, 0.025], 9)
     )
-    gaps = limits.loc["mean of 0"].to_numpy() - stats.t.interval(0.95, 11, X[:, 0].mean(), stats.sem(X[:, 0]))
+    gaps = limits.loc["mean of 0"].to_numpy() - stats.t.interval(
+        0.95, 11, X[:, 0].mean(), stats.sem(X[:, 0])
+    )
     assert abs(gaps).max() < 4 * table["limit_se"]["mean of 0"] < 0.05
     traced = jax.jit(
         lambda key: objective.pure.normal_draws(key, jax.numpy.asarray(X), num_draws=4000)

@@ -26,7 +26,7 @@ _HEAVY_SHARE = 0.1
 _FAINT = 1e-5
 _WIDE_SHARE, _FLATTENING = 0.35, 0.7
 _MOST_ROUNDS, _EM_STEPS = 10, 5
-# The mean square of the relative weights that ends the adaptation. The wide bank keeps it above 1.3.
+# The mean square of the relative weights that ends the adaptation. The wide bank keeps it near 1.4.
 _EVEN_WEIGHTS = 1.6
 # Four blocks hold the default draws and their warm-up.
 _BLOCK = 2080

@@ -72,10 +72,9 @@ def good_test(counts: Any, *, median: float = 1.0, scale: float = 1.0) -> GoodTe
     *figures, pull = jax.tree.map(lambda x: x.reshape(counts.shape[:-1])[()], found)
     chi_square = ((counts - total / cells) ** 2 * cells / np.maximum(total, 1)).sum(axis=-1)
     pull = np.asarray(pull)[..., None]
+    figures += [chi_square, special.chdtrc(cells - 1, chi_square)]
     return GoodTest(
         *figures,
-        chi_square,
-        special.chdtrc(cells - 1, chi_square),
         probabilities=pull / cells + (1 - pull) * counts / np.maximum(total, 1),
         counts=counts,
         notes=("A positive log_bf favours unequal probabilities.",),
@@ -97,7 +96,7 @@ def check_log_cauchy(median: Any, scale: Any) -> tuple[float, float]:
 
 
 def weight_range(low: float, high: float, median: float, scale: float) -> tuple[float, float]:
-    """The logs of a weight between which the likelihood varies, widened to hold the prior's peak."""
+    """The logs of a weight over which the likelihood varies, widened to hold the prior's peak."""
     return min(low, np.log(median) - 4 * scale), max(high, np.log(median) + 4 * scale)
 
 

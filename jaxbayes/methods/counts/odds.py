@@ -68,7 +68,8 @@ def smooth_odds_ratios(x: Any, nx: Any, y: Any, ny: Any, *, level: float = 0.95)
         is_silent.any()
     )
     before = np.where(is_silent, np.nan, [observed, variance**0.5])
-    return OddsRatios(*before, *after[:5], plug_in, mu=mu, tau=tau, notes=tuple(notes))  # type: ignore[call-arg]
+    columns: list[Any] = [*before, *after[:5], plug_in]
+    return OddsRatios(*columns, mu=mu, tau=tau, notes=tuple(notes))
 
 
 def _mode(observed: np.ndarray, variance: np.ndarray) -> tuple[float, float]:

@@ -120,7 +120,7 @@ class Enumerated(Population):
         pmf, place = self.pmf(category), checks.count("total", total, 0, int(self.size))
         is_milder = pmf <= pmf[place] * (1 + 1e-9)
         chosen = {_at_most: pmf[: place + 1], _majority: pmf[place + 1 :], _e_value: pmf[is_milder]}
-        return Answer(chosen[fn].sum(), np.float64(np.nan))  # type: ignore[index]
+        return Answer(chosen[fn].sum(), np.float64(np.nan))
 
 
 def finite_population(counts: Any, size: Any, *, prior: Any = 1.0) -> Population:

@@ -208,7 +208,7 @@ def smooth_rates(
         residual = (observed - eta) / np.sqrt(eta * (1 - eta) * (n + k) / (n * (k + 1)))
     note = f"At the mode the rates have a mean of {eta:.4g} and a precision of {k:.4g}."
     after = *over_rows(partial(_moments, grid), y, n), (y + k * eta) / (n + k), residual
-    return Rates(observed, *after, eta=eta, precision=k, counts=(y, n), _grid=grid, notes=(note,))  # type: ignore[misc]
+    return Rates(observed, *after, eta=eta, precision=k, counts=(y, n), _grid=grid, notes=(note,))
 
 
 def _moments(grid: _Grid, y: np.ndarray, n: np.ndarray) -> tuple[np.ndarray, ...]:

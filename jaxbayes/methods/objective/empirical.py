@@ -1,7 +1,7 @@
 """The empirical likelihood of estimating equations, and its reference prior (*Frontiers* 2.3).
 
 An estimating function ``g(row, theta)`` gives a vector, at least as long as ``theta``, whose
-expectation is zero at the true ``theta``. These functions work under ``jit``, ``vmap`` and ``grad``.
+expectation is zero at the true ``theta``. All of this works under ``jit``, ``vmap`` and ``grad``.
 """
 
 from collections.abc import Callable
@@ -34,7 +34,7 @@ class Solution(NamedTuple):
 
 
 class Marginal(NamedTuple):
-    """The nodes ``(outer, inner, q)`` of a grid whose outer axis is one parameter, and its shares."""
+    """The nodes ``(outer, inner, q)`` of a grid with one parameter outermost, and their shares."""
 
     points: Array
     shares: Array
@@ -115,7 +115,9 @@ def marginal(
     z = np.stack(np.meshgrid(*[nodes] * size, indexing="ij"), axis=-1).reshape(-1, size)
     points, lanes = estimate + z @ factor.T, _ELEMENTS_AT_ONCE // count
     values = map_in_chunks(lambda x: log_posterior(g, data, x, prior, adjusted), points, lanes)
-    shares, _ = quadrature.normalised(values + sum(np.meshgrid(*[log_weights] * size)).ravel())
+    shares, _ = quadrature.normalised(
+        values + np.sum(np.meshgrid(*[log_weights] * size), axis=0).ravel()
+    )
     return Marginal(points.reshape(len(nodes), -1, size), shares.reshape(len(nodes), -1))
 
 

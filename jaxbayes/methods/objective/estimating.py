@@ -100,8 +100,14 @@ def empirical_posterior(
     notes = [f"The limits hold {100 * level:g} %.", *faults]
     if prior in ("reference", "inverse"):
         notes.append("This prior is estimated from the data.")
-    rest = {"draws": draws, "information": information, "warnings": faults, "notes": tuple(notes)}
-    return EmpiricalPosterior(estimate, *figures, **rest)
+    return EmpiricalPosterior(
+        estimate,
+        *figures,
+        draws=draws,
+        information=information,
+        warnings=faults,
+        notes=tuple(notes),
+    )
 
 
 @partial(jax.jit, static_argnums=0)

@@ -14,8 +14,8 @@ from jaxbayes.inference import quadrature
 from jaxbayes.methods import checks
 
 _IMPROPER = {
-    "student-t-df": "the likelihood levels off at the normal one, and the prior falls as 1 / df",
-    "negative-binomial": "the likelihood levels off at the Poisson's, and the prior falls as 1 / shape",
+    "student-t-df": "the likelihood levels off, and the prior falls as 1 / df",
+    "negative-binomial": "the likelihood levels off, and the prior falls as 1 / shape",
 }
 
 

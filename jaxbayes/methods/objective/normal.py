@@ -4,6 +4,7 @@ The precision is ``psi' psi`` for a lower triangular ``psi``, and the prior is t
 ``psi[i, i] ** -a[i]``. Draws are independent.
 """
 
+import itertools
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,7 +57,7 @@ class NormalPosterior(Tabular):
         closed, rows = self._closed_limits(), {}
 
         def add(label: str, name: str, index: tuple[int, ...], exact: bool) -> None:
-            values = self.draws[name][:, *index]
+            values = np.moveaxis(self.draws[name], 0, -1)[index]
             limits, se = closed.get((name, index)), 0.0
             if limits is None:
                 found = quantiles.of_values(values.reshape(1, _BATCHES, -1), self.level)
@@ -71,7 +72,7 @@ class NormalPosterior(Tabular):
             add(f"variance of {name}{given}", "variance", (i,), is_matched[i])
             for j in range(i):
                 add(f"slope of {name} on {names[j]}", "slopes", (i, j), is_matched[i])
-        for i, j in zip(*np.tril_indices(count, -1), strict=True):
+        for j, i in itertools.combinations(range(count), 2):
             add(f"correlation of {names[j]} and {names[i]}", "correlation", (i, j), False)
         is_permutation = sorted(self.exponents) == list(range(1, count + 1))
         add("log determinant", "log_determinant", (count - 1,), is_permutation)
@@ -162,6 +163,8 @@ def _sufficient(x: Any) -> tuple[Any, Any]:
 
 def _construct(mean: Any, root: Any, n: int, squares: Any, normals: Any) -> dict[str, Any]:
     xp, identity = namespace(root, squares), np.eye(len(mean))
+    times: Any
+    invert: Any
     invert, times = (
         (np.linalg.inv, np.matmul) if xp is np else (linear.invert_lower, linear.multiply)
     )

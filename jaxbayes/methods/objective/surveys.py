@@ -44,7 +44,7 @@ class Prevalence(Figures):
         if np.ndim(self.mean):
             raise InputError("density takes a single survey.")
         theta = checks.numbers("prevalence", prevalence, 0, 1)
-        log_fn = partial(_log_posterior, self.prior, *self.surveys)
+        log_fn: quadrature.LogFn = partial(_log_posterior, self.prior, *self.surveys)
         log_total = _posterior(log_fn, np.zeros(1))[2]
         return np.exp(log_fn(special.logit(theta)) - log_total) / (theta * (1 - theta))
 
@@ -77,7 +77,7 @@ def randomised_response_coverage(
     p_sensitive: Any = 0.5,
     level: float = 0.95,
 ) -> Any:
-    """The exact probability that the posterior's ``level`` quantile is at least the true ``theta``."""
+    """The exact probability that the posterior's ``level`` quantile is at least ``theta``."""
     check_level(level)
 
     def coverage(theta: np.ndarray, n: np.ndarray, p: np.ndarray, asked: np.ndarray) -> np.ndarray:

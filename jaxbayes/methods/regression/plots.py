@@ -108,7 +108,8 @@ def _some_rows(frame: Frame) -> Frame:
 def _chances_in_sets(fit: RegressionFit) -> np.ndarray:
     """Each row's chance of being a case, given its set's count, at the posterior mean."""
     density, data = fit.regression.density, fit.model.data
-    params = fit.model.constrain(fit.sample.positions.mean(axis=(0, 1)))
+    centre: Any = fit.sample.positions.mean(axis=(0, 1))
+    params = fit.model.constrain(centre)
     slopes = jax.grad(lambda eta: density.terms(eta, params, data).sum())
     return np.asarray(data["y"] - slopes(density.walk(params, data)[1])).clip(0, 1)
 

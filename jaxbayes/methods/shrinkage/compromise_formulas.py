@@ -140,7 +140,7 @@ def _excess(square: Array, mean: Array, variance: Array, scale: str) -> Array:
     widening = 1 + 2 * _RATES * variance[..., None]
     exponent = -_RATES * (1 + mean[..., None] ** 2 / widening)
     terms = _STEP * _RATES * jnp.exp(exponent) * lax.rsqrt(widening)
-    first, second = terms.sum(-1), terms @ _RATES
+    first, second = jnp.sum(terms, axis=-1), jnp.matmul(terms, _RATES)
     return (1 if scale == "robust" else square) * (first - second) - 2 * square * (
         2 * second - first
     )

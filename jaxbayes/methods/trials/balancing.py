@@ -1,6 +1,6 @@
 """Allocation to two arms that balances covariates and stays haphazard (*EBEB* 14.4).
 
-Each patient goes where ``(1 - eps)`` times the imbalance plus ``eps`` times a random distance is the
+Each patient goes where ``(1 - eps)`` times the imbalance plus ``eps`` times a random distance is
 less. A patient is a row of indicators, with every factor's levels end to end.
 """
 
@@ -135,7 +135,7 @@ def allocation_study(
     num_runs: int = 300,
     seed: int = 0,
 ) -> AllocationStudy:
-    """How balance trades against predictability, for patients like these and a trial of this size."""
+    """How balance trades against predictability, in a trial of these patients."""
     check_seed(seed)
     (patients, members), rates = _patients(covariates), [check_eps(x) for x in np.ravel(eps)]
     num_orders = checks.count("num_orders", num_orders, 2, 10**4)

@@ -11,8 +11,8 @@ from scipy import optimize, special
 from jaxbayes.core.either import namespace
 
 WORSE, FUTILE, BETTER, GOING = -1, 0, 1, 2
-# The logits of the upper boundary's start and of its end as a share of that, the logits of the lower
-# boundary's end and of its start as a share of that, and the logs of their powers.
+# The logits of the upper boundary's start and of its end as a share of that, the logits of the
+# lower one's end and of its start as a share of that, and the logs of their powers.
 RANGES = np.array([(-6, 5), (-9, 5), (-9, 2), (-9, 5), (-3, 2.5), (-3, 2.5)], float)
 _PENALTY = 10.0
 
@@ -35,7 +35,7 @@ def parameters(points: np.ndarray) -> np.ndarray:
 
 
 def limits(parameters: np.ndarray, fractions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The upper and lower boundaries, with a new last axis for the events over the most patients."""
+    """The upper and lower boundaries, at these events over the most patients: a new last axis."""
     a_up, b_up, c_up, a_low, b_low, c_low = np.moveaxis(parameters, -1, 0)[..., None]
     upper = a_up - b_up * fractions**c_up
     return upper, np.minimum(a_low + b_low * fractions**c_low, upper)

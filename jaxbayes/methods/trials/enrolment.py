@@ -100,7 +100,7 @@ def start_trial(
 def enrol(path: str | os.PathLike[str], patient: Any, levels: Mapping[str, Any]) -> Assignment:
     """Give a patient an arm, which is on the disk before this returns.
 
-    Asking again for the same patient gives the same arm, so a call that was cut off can be repeated.
+    Asking again for the same patient gives the same arm, so an interrupted call can be repeated.
     Names, levels and identifiers match whatever their letter case and outer spaces.
     """
     name = "" if patient is None else str(patient).strip()

@@ -43,7 +43,7 @@ class Sums(NamedTuple):
 
 
 class Missers(NamedTuple):
-    """A mixture of independent betas, for the share who ever miss and for their chance at a visit."""
+    """A mixture of independent betas, for the share who may miss and their chance at a visit."""
 
     weights: Any
     shapes: Any

@@ -73,9 +73,10 @@ class BayesFactorDesign(Tabular):
 
         low, high = curve(found)[[0, -1]]
         if not low <= goal <= high:
+            way = "larger" if goal > high else "smaller"
             raise InputError(
-                f"{' + '.join(names)} runs from {low:.3g} at {self.sizes[0]} subjects to {high:.3g} "
-                f"at {self.sizes[-1]}. Try {'larger' if goal > high else 'smaller'} sizes."
+                f"{' + '.join(names)} runs from {low:.3g} at {self.sizes[0]} subjects to "
+                f"{high:.3g} at {self.sizes[-1]}. Try {way} sizes."
             )
         n, *others = (np.interp(goal, curve(x), self.sizes) for x in (found, *self._resampled()))
         return Needed(int(np.ceil(n)), float(np.std(others)))
@@ -93,8 +94,8 @@ class BayesFactorDesign(Tabular):
 
     def _remarks(self) -> tuple[str, ...]:
         meaning = (
-            "null_a is the chance of a log Bayes factor above a for a true null, and effect_a of one "
-            f"below -a for a false null. The power is at a size of {self.alpha:g}."
+            "null_a is the chance of a log Bayes factor above a for a true null, and effect_a of "
+            f"one below -a for a false null. The power is at a size of {self.alpha:g}."
         )
         return (meaning, *map(printable, self.notes))
 
@@ -120,10 +121,10 @@ def longitudinal_design(
     plan
         A table like the pilot's, with no response: one subject of each kind, at every visit.
     observed
-        Columns that the study does not control. Their shares among the subjects are learned from the
-        pilot. The kinds that agree in them are equally likely.
+        Columns that the study does not control. Their shares among the subjects are learned from
+        the pilot. The kinds that agree in them are equally likely.
     missing
-        Whether visits are missed as in the pilot, where the fullest subject shows how many were due.
+        Whether visits are missed as in the pilot, whose fullest subject shows how many were due.
     options
         Those of `simulate_bayes_factors`.
     """
@@ -172,7 +173,7 @@ def simulate_bayes_factors(
     num_trials: int = 2000,
     seed: int = 0,
 ) -> BayesFactorDesign:
-    """The same from two priors and their predictors ``(kind, visit, p)``, with equally likely kinds."""
+    """The same from two priors and their predictors ``(kind, visit, p)``, for equal kinds."""
     designs = [checks.numbers("designs", x) for x in designs]
     shapes = [(*designs[0].shape[:2], len(x.whitener) - 1) for x in priors]
     if len(priors) != 2 or [x.shape for x in designs] != shapes or designs[0].ndim != 3:

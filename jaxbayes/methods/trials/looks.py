@@ -32,7 +32,7 @@ class Look(NamedTuple):
 
 
 class Fit(NamedTuple):
-    """One family's evidence by BIC, its shape, and the chances that a median leads by the margin."""
+    """One family's evidence by BIC, its shape, and the chances that an arm leads by the margin."""
 
     log_evidence: Array
     shape: Array
@@ -109,7 +109,7 @@ def fit(
     logs = jnp.append(special.log_positive(jnp.where(look.time > 0, look.time / unit, 1)), 0 * pair)
     treated = jnp.append(look.treated, jnp.arange(2))
     arms, event = jnp.stack([1 - treated, treated], axis=1), jnp.append(look.event, pair)
-    rows = _Rows(*lax.optimization_barrier((logs, event, seen)), arms)
+    rows = lax.optimization_barrier(_Rows(logs, event, seen, arms))
     if family == "log-normal":
         found = _log_normal(rows, shapes, num_steps)
     else:
@@ -213,7 +213,7 @@ def _leads(centres: Array, scales: Array, events: Array | None, margin: Array) -
 
 
 def _normal_score(x: Array, root: Array) -> Array:
-    """For ``x``, the log of a gamma variable over its shape ``root²``, by Barndorff-Nielsen's r*."""
+    """For ``x``, the log of a gamma variable over its shape ``root²``, by the r* formula."""
     x = jnp.where(abs(x) < 1e-4, 1e-4, jnp.minimum(x, 30))
     grown = jnp.expm1(x)
     signed = jnp.sign(x) * jnp.sqrt(2 * (grown - x))

@@ -42,7 +42,7 @@ def missingness(missed: Any, planned: Any) -> Missingness:
         [missers, complete - lucky],
         [missed.sum() + 0 * lucky, planned * missers - missed.sum()],
     ]
-    shapes = 1.0 + np.moveaxis(counts, 2, 0)
+    shapes = 1.0 + np.moveaxis(np.array(counts), 2, 0)
     log_ways = -special.betaln(lucky + 1, complete - lucky + 1)
     weights = special.softmax(log_ways + special.betaln(shapes[..., 0], shapes[..., 1]).sum(axis=1))
     means = shapes[..., 0] / shapes.sum(axis=2)
@@ -102,9 +102,9 @@ def intercept_prior(
     *,
     most_subjects: int = 1000,
 ) -> InterceptPrior:
-    """Coefficients ``N(mean, sigma² covariance)``, with ``sigma²`` inverse gamma and the ratio gamma.
+    """Coefficients ``N(mean, sigma² covariance)``, an inverse gamma ``sigma²`` and a gamma ratio.
 
-    ``variance`` is the shape and scale of the first, and ``ratio`` the shape and rate of the second.
+    ``variance`` is a shape and a scale, and ``ratio`` a shape and a rate.
     """
     mean, covariance = (
         checks.numbers("mean", mean).ravel(),

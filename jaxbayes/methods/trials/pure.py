@@ -1,4 +1,4 @@
-"""One simulated trial of each kind, for ``jit``, ``vmap`` and traced studies. Nothing is checked."""
+"""One simulated trial of each kind, for ``jit``, ``vmap`` and studies. Nothing is checked."""
 
 from jaxbayes.methods.trials.balancing import indicators, membership
 from jaxbayes.methods.trials.balancing import simulate as allocation

@@ -16,7 +16,7 @@ _ROWS_SHOWN = 20
 
 
 class Report(NamedTuple):
-    """``kind`` is ``none``, ``overall`` or ``subgroups``, for which each covariate has a pattern."""
+    """``kind`` is ``none``, ``overall`` or ``subgroups``, which gives covariates a pattern."""
 
     kind: str
     subgroups: dict[str, Any]
@@ -44,7 +44,7 @@ class Subgroups(Tabular):
             raise InputError(f"The probabilities must add up to 1, not to {total:.4g}.")
 
     def report(self, t0: float, t1: float) -> Report:
-        """By thresholds on the odds: ``t0`` for one effect on none, and ``t1`` for a subgroup on one."""
+        """By thresholds on odds: ``t0`` for one effect on none, ``t1`` for a subgroup on one."""
         logs, best = np.log([checks.number("t0", t0, 0), checks.number("t1", t1, 0)]), self._best()
         shares = np.log(np.maximum([self.null, self.overall, *best.values()], 1e-320))
         is_overall, is_reported = rule(shares[1] - shares[0], shares[2:] - shares[0], *logs)

@@ -32,7 +32,7 @@ _fit = jax.jit(looks.fit, static_argnums=(0, 4))
 
 
 class Endings(NamedTuple):
-    """For each trial: 1 if it chose the treatment, -1 the control and 0 neither, and its patients."""
+    """For each trial: its choice (1 the treatment, -1 the control, 0 neither) and its patients."""
 
     verdict: np.ndarray
     patients: np.ndarray
@@ -58,7 +58,7 @@ class Monitored(Tabular):
 
 
 class StoppingRule(pydantic.BaseModel, frozen=True, extra="forbid"):
-    """A trial's plan, and each model's ``a``, ``b`` and ``c`` of the upper and the lower boundary."""
+    """A trial's plan, and each model's ``a``, ``b`` and ``c`` of the upper and lower boundaries."""
 
     format: Literal[1] = 1
     medians: tuple[pydantic.PositiveFloat, pydantic.PositiveFloat]
@@ -95,7 +95,7 @@ class StoppingRule(pydantic.BaseModel, frozen=True, extra="forbid"):
 
     def seen(self, paths: looks.Path, model: int | None = None) -> boundaries.Seen:
         """What the rule reads: the chances under the likeliest model, or under a given one."""
-        fits, models = paths.fits, list(self.models.values())
+        fits, models = jax.device_get(paths.fits), list(self.models.values())
         families = np.array([FAMILIES.index(x.family) for x in models])
         shapes = fits.shape[families].T
         is_inside = (shapes >= [x.lower for x in models]) & (shapes <= [x.upper for x in models])

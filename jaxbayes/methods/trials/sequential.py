@@ -90,7 +90,7 @@ def sequential_design(
     errors = np.sqrt(rates * (1 - rates) / num_trials)
     goals, found = (plan.alpha - errors[0], plan.power + errors[1]), []
     for number, (name, own) in enumerate(zip(plan.models, stored, strict=True)):
-        starts = rng.uniform(*boundaries.RANGES.T, (_MEMBERS, 1, 6))
+        starts = rng.uniform(boundaries.RANGES[:, 0], boundaries.RANGES[:, 1], (_MEMBERS, 1, 6))
         seen = stacked([[plan.seen(x, number) for x in own]])
         points, figures = boundaries.search(seen, fractions, goals, starts, _GENERATIONS, rng)
         _check_met([name], figures, rates, errors)
@@ -103,7 +103,8 @@ def sequential_design(
         points, figures = boundaries.search(seen, fractions, goals, points, _JOINT_GENERATIONS, rng)
         _check_met(list(plan.models), figures, rates, errors)
     parameters = tuple(map(tuple, boundaries.parameters(points[0]).tolist()))
-    rule, rows, faults = plan.model_copy(update={"parameters": parameters}), {}, []
+    rule, faults = plan.model_copy(update={"parameters": parameters}), []
+    rows: dict[str, dict[str, float]] = {}
     for name, own in zip(plan.models, simulate(), strict=True):
         null, other = map(rule.endings, own)
         rows |= {f"{name}: {kind}": _figures(null[kind], other[kind]) for kind in null}

@@ -56,8 +56,8 @@ class SubgroupDesign:
     covariates
         A DataFrame or a mapping, with a column of up to six levels for each.
     p, alpha
-        The prior chance that a level has no effect, which by default is Beta(1/2, 1/2), and the odds
-        that two effects differ.
+        The prior chance that a level has no effect, which by default is Beta(1/2, 1/2), and the
+        odds that two effects differ.
     """
 
     def __init__(
@@ -166,7 +166,7 @@ class SubgroupDesign:
         shares, log_bf = quadrature.normalised(log_terms)
         return shares, log_bf + self._log_priors[:, None]
 
-    def _simulate(self, count: int, seed: int, stream: int) -> list[np.ndarray]:
+    def _simulate(self, count: int, seed: int, stream: int) -> list[tuple[Any, Any]]:
         """The log odds on the overall and the best subgroup model, with no effect and with one."""
         check_seed(seed)
         count, size = checks.count("num_trials", count, 100, MOST_TRIALS), len(self._overall)
@@ -180,7 +180,7 @@ class SubgroupDesign:
             return np.column_stack([logs[1], logs[2:].max(axis=0)]) - logs[0, :, None]
 
         found = in_parts(odds, rows, max(1, _ELEMENTS_AT_ONCE // self._log_weights.size))
-        return np.split(found.T, 2, axis=1)
+        return [(part[:, 0], part[:, 1]) for part in np.split(found, 2)]
 
 
 def _indicators(covariates: Any, arm: np.ndarray) -> tuple[dict[str, tuple[str, ...]], list[Any]]:

@@ -117,7 +117,8 @@ def test_live_enrolment_is_the_lists_allocation_and_never_reassigns(trial):
 def test_a_crash_at_any_step_of_saving_loses_nobody(trial, python):
     first = trials.enrol(trial, "first", levels_of(0))
     output = python(f"""
-        import os, pathlib
+        import os
+        from pathlib import Path
         from jaxbayes.methods import trials
 
         def die(*arguments, **options):
@@ -127,7 +128,7 @@ def test_a_crash_at_any_step_of_saving_loses_nobody(trial, python):
             path.write_bytes(text[:50].encode())
             die()
 
-        steps = [(pathlib.Path, "write_text", half), (os, "fsync", die), (pathlib.Path, "replace", die)]
+        steps = [(Path, "write_text", half), (os, "fsync", die), (Path, "replace", die)]
         for step in [*steps, (trials.enrolment.disk, "sync_folder", die)]:
             if not os.fork():
                 setattr(*step)

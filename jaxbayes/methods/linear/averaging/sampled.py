@@ -114,7 +114,7 @@ class Sampled:
         stretches = [self._stretch(workers, rounds) for rounds in lengths]
         while True:
             done = sum(lengths)
-            self._keep(stretches[max((np.cumsum(lengths) <= _WARM_UP * done).sum(), 1) :])
+            self._keep(stretches[max(int(np.sum(np.cumsum(lengths) <= _WARM_UP * done)), 1) :])
             if chains.is_crowded(self._tally):
                 return False
             with np.errstate(invalid="ignore", divide="ignore"):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 import typer
+lazy import pandas as pd
 
 from jaxbayes.cli import files, output
 from jaxbayes.core.errors import InputError
@@ -88,6 +89,7 @@ def read(
         chosen = table.select(names, labels=[label] if label else [])
     frame, notes = chosen.frame, list(chosen.notes)
     if not (columns or roles):
+        _check_all_are_data(frame[names])
         notes.append(
             f"Read the columns {', '.join(map(repr, names))}. Choose others with --column."
         )
@@ -95,6 +97,18 @@ def read(
         output.say(note)
     labels = list(frame[label].astype(str)) if label else [f"row {x}" for x in frame.index]
     return Tallies(frame[names].to_numpy(), names, frame.index, labels, tuple(notes))
+
+
+def _check_all_are_data(frame: pd.DataFrame) -> None:
+    """Refuse a column that numbers the rows or adds up the others."""
+    for name, column in frame.items():
+        is_numbering = len(frame) > 3 and column.iloc[0] in (0, 1) and (np.diff(column) == 1).all()
+        is_total = frame.shape[1] > 2 and len(frame) > 1 and column.any()
+        if is_numbering or (is_total and np.allclose(2 * column, frame.sum(axis=1), rtol=1e-12)):
+            raise InputError(
+                f"{name!r} seems to {'number the rows' if is_numbering else 'be a total'}. "
+                "Name the columns to read with --column."
+            )
 
 
 def selected(

@@ -91,7 +91,9 @@ def test_smoothing_matches_arviz_and_an_outlier_is_named():
         assert_allclose(
             r_eff * 1000, arviz.ess(np.exp(values[..., index]), method="mean"), rtol=0.1
         )
-        log_weights, k = array_stats.psislw(column, r_eff)
+        # ArviZ rounds the tail's length down, where the paper rounds it up.
+        length = np.ceil(3 * np.sqrt(1000 / r_eff)) + 0.5
+        log_weights, k = array_stats.psislw(column, 9000 / length**2)
         assert_allclose(result.pointwise.pareto_k[index], k, atol=1e-8)
         expected = special.logsumexp(log_weights + column)
         assert_allclose(result.pointwise.elpd_loo[index], expected, rtol=1e-9)

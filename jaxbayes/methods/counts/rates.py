@@ -119,7 +119,7 @@ class Rates(Figures):
         return float(weight_at(quadrature.polish(spline, best, np.ones(1), 3)[0][0]))
 
     def interval(self, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
-        """Equal-tailed limits, whose probabilities are right to about 0.001."""
+        """Equal-tailed limits. Their probabilities err by up to 0.002, or 0.005 past 40 rates."""
         check_level(level)
         eta, k = self._points
         k = np.minimum(k, 1e11)

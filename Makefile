@@ -5,13 +5,16 @@ PIP_ARGS ?=
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest -q --numprocesses auto --maxprocesses 8 --dist loadfile
 
-.PHONY: run test test-optimised bytecode lint format bench calibrate calibrate-families clean
+.PHONY: run test test-slow test-optimised bytecode lint format bench calibrate calibrate-families clean
 
 run: $(VENV)/.installed
 	$(BIN)/jaxbayes reproduce pima-evidence
 
 test: bytecode
-	$(PYTEST)
+	$(PYTEST) -m "not slow"
+
+test-slow: bytecode
+	$(PYTEST) -m slow
 
 test-optimised: bytecode
 	$(PYTEST) --optimised

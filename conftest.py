@@ -73,6 +73,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "optimised: compile as for users, where rounding matters")
+    config.addinivalue_line("markers", "slow: left to `make test-slow`")
     config.addinivalue_line("markers", "long_run: optimise, because running outweighs compiling")
     # Tracing makes millions of objects, which the default threshold would have scanned many times.
     gc.set_threshold(100_000)

@@ -26,6 +26,7 @@ def test_every_public_name_loads():
 
 
 @pytest.mark.optimised
+@pytest.mark.slow
 def test_conjugate_regression_of_100000_rows_in_a_fresh_python(python):
     output = python("""
         import numpy as np, numpyro, numpyro.distributions as dist
@@ -103,7 +104,10 @@ def test_the_default_paths_lower_for_accelerators(pima, platform):
     assert [np.dtype(value.dtype).name for value in exported.out_avals] == ["int32", "float64"]
 
 
-@pytest.mark.parametrize("page", ["README.md", *(f"docs/{p.name}" for p in ROOT.glob("docs/*.md"))])
+PAGES = [pytest.param(f"docs/{x.name}", marks=pytest.mark.slow) for x in ROOT.glob("docs/*.md")]
+
+
+@pytest.mark.parametrize("page", ["README.md", *PAGES])
 def test_the_examples_in_the_manual_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = (ROOT / page).read_text(encoding="utf-8")

@@ -62,6 +62,7 @@ def test_list_names_the_bundled_studies(command):
     assert all(name in text for name in titles)
 
 
+@pytest.mark.slow
 def test_the_calibration_study_builds_and_weighs_models_in_several_processes(command):
     targets = "grid.target=[binomial-1, five-modes-2]"
     options = "--set", targets, "--set", "replications=6", "--devices", "2", "--json"
@@ -99,6 +100,7 @@ def test_bad_input_exits_with_2_and_a_message(command, study, arguments, message
 
 
 @pytest.mark.optimised
+@pytest.mark.slow
 def test_reproduce_compares_table_14_1_with_the_book(command, tmp_path):
     code, out, _ = command("reproduce", "pima-evidence", "--quick", "--json", "--out", "kept")
     cells = {(cell["row"], cell["column"]): cell for cell in json.loads(out)["cells"]}

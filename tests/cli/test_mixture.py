@@ -38,6 +38,7 @@ def test_a_file_gives_a_choice_memberships_predictions_and_a_plot(command, file,
     assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_an_event_is_the_reverse_of_censoring(command, file):
     options = "mixture", file, "--column", "length cm", "--family", "weibull", *QUICK
     code, out, _ = command(*options, "--event", "dead")
@@ -65,6 +66,7 @@ def test_a_mistake_exits_with_2_and_its_cause(command, file, options, message):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="The cache follows XDG on Linux")
+@pytest.mark.slow
 def test_a_second_run_reads_its_program_from_disk(file, tmp_path, monkeypatch):
     monkeypatch.delenv("JAX_COMPILATION_CACHE_DIR")
     monkeypatch.delenv("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS")

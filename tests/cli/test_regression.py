@@ -20,6 +20,7 @@ def test_compare_gives_the_pima_bayes_factor(command, tmp_path):
     assert abs(factor - 3.10740614) < 4 * factor * math.hypot(small["se"], large["se"]) < 0.012
 
 
+@pytest.mark.slow
 def test_fit_reads_yes_and_no_and_predicts_from_other_files(command, tmp_path):
     table = pd.DataFrame({"mean": np.repeat(["a", "b"], 40), "Vote": "no"})
     table.loc[10:49, "Vote"] = "yes"

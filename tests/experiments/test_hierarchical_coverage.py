@@ -92,6 +92,7 @@ def test_reml_matches_the_likelihood_of_error_contrasts_and_hendersons_equations
 
 
 @pytest.mark.parametrize("robust", [False, True])
+@pytest.mark.slow
 def test_the_bayes_factor_and_the_intervals_match_quadrature(robust):
     bayes = jax.jit(STUDY.bayes, static_argnames="robust")
     for seed, (tau, prior_median) in enumerate([(0.0, 0.25), (0.5, 1.0)]):

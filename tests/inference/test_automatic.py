@@ -96,6 +96,7 @@ def test_a_seed_gives_the_same_result_again(shape):
     assert jb.evidence(shape("banana"), seed=4) == jb.evidence(shape("banana"), seed=4)
 
 
+@pytest.mark.slow
 def test_modes_without_end_are_flagged(shape):
     with pytest.warns(jb.ReliabilityWarning):
         assert jb.evidence(shape("lattice")).status == jb.Status.TOO_MANY_MODES
@@ -115,6 +116,7 @@ def test_a_target_beyond_the_budget_is_marked_and_the_error_still_holds(shape):
     assert abs(z.log_z) < 4 * z.se
 
 
+@pytest.mark.slow
 def test_draws_from_one_mode_of_two_do_not_lose_the_other(shape):
     rng = np.random.default_rng(0)
     draws = {"x": rng.normal(1, 1, (4, 500)), "y": rng.logistic(size=(4, 500))}
@@ -123,6 +125,7 @@ def test_draws_from_one_mode_of_two_do_not_lose_the_other(shape):
         jb.evidence(shape("modes"), draws=draws, method="bridge")
 
 
+@pytest.mark.slow
 def test_draws_from_one_plateau_do_not_lose_another(shape):
     rng = np.random.default_rng(0)
     draws = {"x": rng.uniform(-0.5, 0.5, (4, 500)), "y": rng.normal(size=(4, 500))}
@@ -137,6 +140,7 @@ def test_a_mirror_image_that_no_search_reaches_is_flagged(shape, method):
         jb.evidence(model, draws={"x": 40 + x, "y": y}, method=method)
 
 
+@pytest.mark.slow
 def test_mass_that_underflows_is_flagged():
     def no_events():
         rate = numpyro.sample("rate", dist.Gamma(0.001, 0.001))
@@ -150,6 +154,7 @@ def test_mass_that_underflows_is_flagged():
     assert jb.pure.evidence(jax.random.key(0), model, draws=draws).status == jb.Status.OUT_OF_RANGE
 
 
+@pytest.mark.slow
 def test_mass_that_underflows_is_flagged_when_a_method_makes_its_own_draws():
     # With no gradient, no transition diverges to give the loss away.
     def gamma(params, shape):
@@ -164,6 +169,7 @@ def test_mass_that_underflows_is_flagged_when_a_method_makes_its_own_draws():
         jb.evidence(model.with_data(0.001), method="bridge")
 
 
+@pytest.mark.slow
 def test_a_density_that_jax_cannot_trace_has_its_labels_counted():
     def two_orders(params):
         a, b = map(float, params["means"])
@@ -175,6 +181,7 @@ def test_a_density_that_jax_cannot_trace_has_its_labels_counted():
     assert_right(jb.evidence(model))
 
 
+@pytest.mark.slow
 def test_draws_from_a_curved_posterior_get_a_richer_proposal(shape):
     rng = np.random.default_rng(0)
     x = rng.normal(0, 10, (4, 500))
@@ -192,6 +199,7 @@ def test_the_mixture_bridge_weighs_modes_as_the_draws_do(shape):
     assert_right(jb.evidence(shape("modes"), draws=draws, method="bridge_mixture"), most=0.005)
 
 
+@pytest.mark.slow
 def test_every_order_of_a_mixtures_labels_counts():
     y = np.array([-5.5, -4.8, 0.3, -0.2, 5.1, 6.0])
 
@@ -209,6 +217,7 @@ def test_every_order_of_a_mixtures_labels_counts():
 
 
 @pytest.mark.long_run
+@pytest.mark.slow
 def test_the_neck_of_a_centred_hierarchy_is_not_lost():
     y, sd = np.array([[28.0, 8, -3, 7, -1, 1, 18, 12], [15, 10, 16, 11, 9, 11, 10, 18]])
 

@@ -61,6 +61,7 @@ def test_errors_match_the_spread_over_seeds(model, method):
 
 
 @pytest.mark.parametrize("method", ["bridge_warp3", "bridge_score", "bridge_flow"])
+@pytest.mark.slow
 def test_the_other_bridges_work_under_vmap(model, method):
     def one(key, draws):
         return jb.pure.evidence(key, model, method=method, draws=draws)
@@ -109,6 +110,7 @@ def test_draws_are_matched_by_name_with_or_without_chains(model):
     assert_right(z, LOG_Z)
 
 
+@pytest.mark.slow
 def test_the_draws_behind_an_estimate_leave_out_deterministic_sites():
     def fitted():
         numpyro.deterministic("long", numpyro.sample("x", dist.Normal()) * jnp.ones(1000))
@@ -116,6 +118,7 @@ def test_the_draws_behind_an_estimate_leave_out_deterministic_sites():
     assert list(posterior_draws(jax.random.key(0), jb.Model.from_numpyro(fitted)).draws) == ["x"]
 
 
+@pytest.mark.slow
 def test_every_constraint_keeps_a_prior_normalised():
     def prior():
         low = numpyro.sample("low", dist.Gamma(20.0, 2.0))
@@ -140,6 +143,7 @@ def test_a_numpyro_model_that_is_impossible_at_the_origin_finds_a_start():
     assert_right(z, np.log(2 / (4 * 3**4)), most=0.05)
 
 
+@pytest.mark.slow
 def test_many_skewed_coordinates_in_very_different_units():
     scales = np.logspace(-6, 6, 30)
 
@@ -151,12 +155,14 @@ def test_many_skewed_coordinates_in_very_different_units():
 
 
 @pytest.mark.parametrize("df", [1.0, 2.0])
+@pytest.mark.slow
 def test_tails_heavier_than_the_proposal_are_always_flagged(df):
     model = jb.Model(lambda p, df: priors.student_t_log_density(p["x"], df), {"x": 0.0}, data=df)
     keys = jax.random.split(jax.random.key(0), 50)
     assert not jax.vmap(jb.pure.evidence, (0, None))(keys, model).reliable.any()
 
 
+@pytest.mark.slow
 def test_a_second_mode_is_flagged_and_a_tiny_one_widens_the_error():
     def log_density(params, share):
         parts = priors.normal_log_density(params["x"], np.array([-200, 200]), 0.5)
@@ -167,6 +173,7 @@ def test_a_second_mode_is_flagged_and_a_tiny_one_widens_the_error():
     assert_right(jb.evidence(model.with_data(1e-4)), 0.0, most=2e-4)
 
 
+@pytest.mark.slow
 def test_zero_density_is_fine_but_nan_is_reported():
     def log_density(params, outside):
         return jnp.where(params["x"] > -1, priors.normal_log_density(params["x"]), outside)
@@ -195,6 +202,7 @@ def test_a_distant_proposal_is_flagged(model):
             jb.evidence(model, proposal=proposal, **options)
 
 
+@pytest.mark.slow
 def test_the_verdict_on_the_draws_travels_into_the_evidence_and_the_comparison(model):
     with pytest.warns(jb.ReliabilityWarning):
         fit = jb.sample(model, method="hmc", num_draws=30)

@@ -39,6 +39,7 @@ def test_thousands_of_data_sets_get_honest_errors(model):
     assert repr(results).startswith("2000 data sets, 2000 reliable")
 
 
+@pytest.mark.slow
 def test_each_data_set_gets_its_own_method_and_status(model):
     datasets = unimodal(2000)
     datasets["y"][3], datasets["sd"][3] = 9, 0.5
@@ -52,6 +53,7 @@ def test_each_data_set_gets_its_own_method_and_status(model):
     assert "not finite" in repr(results[5])
 
 
+@pytest.mark.slow
 def test_results_do_not_depend_on_the_workers_or_on_later_data_sets(model):
     datasets = unimodal(2000)
     whole = jb.evidence_many(model, datasets, devices=2)

@@ -191,6 +191,7 @@ def test_group_codes_that_start_at_one_are_refused():
         jb.sample_many(model, {"group": np.stack([codes, codes + 1])})
 
 
+@pytest.mark.slow
 def test_a_density_with_no_second_derivative_goes_straight_to_nuts():
     def censored():
         shape = numpyro.sample("shape", dist.LogNormal())

@@ -198,6 +198,7 @@ def test_a_population_that_misses_the_posterior_is_flagged(method):
     assert np.all((nowhere.log_z == -np.inf) & (nowhere.ess == 0))
 
 
+@pytest.mark.slow
 def test_the_defaults_need_no_tuning_in_any_units():
     def skewed(params):
         rate, level = dist.Gamma(2.0, 1e4), dist.Normal(1e5, 1e3)

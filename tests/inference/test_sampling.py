@@ -95,6 +95,7 @@ def student(params, data):
     return priors.student_t_log_density(params["x"], data["df"], data["location"], data["scale"])
 
 
+@pytest.mark.slow
 def test_sample_many_falls_back_only_for_heavy_tails_and_ignores_units():
     datasets = {
         "df": np.array([1000.0, 2.5, 1000.0, 2.5, 1000.0]),
@@ -114,6 +115,7 @@ def test_sample_many_falls_back_only_for_heavy_tails_and_ignores_units():
     assert_array_equal(alone.draws["x"], fits.draws["x"])
 
 
+@pytest.mark.slow
 def test_each_of_many_data_sets_uses_the_start_that_the_prior_finds_for_it():
     def bounded(y):
         numpyro.sample("y", dist.Uniform(0, numpyro.sample("top", dist.Normal(1000, 1))), obs=y)
@@ -127,6 +129,7 @@ def test_each_of_many_data_sets_uses_the_start_that_the_prior_finds_for_it():
     assert np.all(abs(z.log_z + np.log(1000) - 1e-6) < 4 * z.se + 1e-9)
 
 
+@pytest.mark.slow
 def test_separation_falls_back_to_nuts():
     x = np.linspace(-1, 1, 20)
 
@@ -142,6 +145,7 @@ def test_separation_falls_back_to_nuts():
     assert_posterior(fit, "beta", lambda beta: np.interp(beta, grid, mass / mass[-1]), (0,))
 
 
+@pytest.mark.slow
 def test_a_funnel_falls_back_and_is_not_called_reliable():
     def funnel():
         scale = jnp.exp(numpyro.sample("v", dist.Normal(0, 3)) / 2)
@@ -153,6 +157,7 @@ def test_a_funnel_falls_back_and_is_not_called_reliable():
     assert not fit.reliable
 
 
+@pytest.mark.slow
 def test_a_second_mode_is_not_missed():
     def log_density(params):
         return jax.nn.logsumexp(priors.normal_log_density(params["x"], np.array([-8, 8]), 0.5))
@@ -162,6 +167,7 @@ def test_a_second_mode_is_not_missed():
     assert "several modes" in fit.notes[0]
 
 
+@pytest.mark.slow
 def test_matrices_with_constant_entries_pass_their_diagnostics():
     def prior():
         numpyro.sample("correlation", dist.LKJ(3, 6.0))
@@ -173,6 +179,7 @@ def test_matrices_with_constant_entries_pass_their_diagnostics():
     assert_posterior(fit, "covariance", stats.chi2(20).cdf, (1, 1))
 
 
+@pytest.mark.slow
 def test_the_pure_twin_flags_each_lane_under_vmap():
     model = jb.Model(student, {"x": 0.0}, data={"df": 1.0, "location": 0.0, "scale": 1.0})
 

@@ -119,6 +119,7 @@ UNTRACEABLE = jb.Model(
 )
 
 
+@pytest.mark.slow
 def test_a_bounded_parameter_of_a_density_that_jax_cannot_trace():
     with pytest.raises(jb.InputError, match="draws="):
         jb.savage_dickey(UNTRACEABLE, {"chance": 0.5})

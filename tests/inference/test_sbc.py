@@ -102,6 +102,7 @@ def test_unreliable_fits_are_counted_and_ranked():
     assert (result.num_failed, len(result.ranks)) == (0, COUNT)
 
 
+@pytest.mark.slow
 def test_a_numpyro_model_needs_nothing_else():
     x, y = np.linspace(-1, 1, 8), np.arange(8)
 
@@ -126,6 +127,7 @@ def counts(y, mask):
 
 
 @pytest.mark.parametrize("in_data", [False, True])
+@pytest.mark.slow
 def test_observed_sites_are_redrawn_element_by_element_except_where_masked(in_data):
     data = {"y": np.array([1.0, 2.0, 7.0]), "mask": np.array([True, True, False])}
     build = jb.Model.from_numpyro

@@ -165,6 +165,7 @@ def test_the_weights_solve_the_primal_problem_with_its_derivative():
 
 @pytest.mark.long_run
 @pytest.mark.parametrize("size", [2, 3])
+@pytest.mark.slow
 def test_a_large_sample_has_the_sandwich_covariance_on_the_grid_and_by_sampling(size):
     rng = np.random.default_rng(2)
     x = np.column_stack([np.ones(300), rng.uniform(4, 6, (300, size - 1))])

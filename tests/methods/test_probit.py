@@ -77,6 +77,7 @@ def test_the_prior_mean_needs_a_million_draws(pima):
 
 
 @pytest.mark.parametrize(("method", "most"), [("auto", 1e-4), ("embedded_bridge", 0.03)])
+@pytest.mark.slow
 def test_compare_finds_the_bayes_factor(pima, method, most):
     comparison = jb.compare({"large": pima.large, "small": pima.small}, method=method)
     factor = comparison.bayes_factor("small", "large")

@@ -148,6 +148,7 @@ def test_randomness_that_the_seed_does_not_fix_is_refused(run, function, message
 
 
 @pytest.mark.filterwarnings("ignore:A worker")
+@pytest.mark.slow
 def test_a_process_that_is_replaced_for_its_memory_loads_the_study_again(run, monkeypatch):
     monkeypatch.setenv("LOKY_MAX_MEMORY_LEAK_SIZE", "1e6")
     code = f"""{CODE}

@@ -89,6 +89,7 @@ def test_two_devices_and_a_reordered_and_enlarged_grid(home, expected, tmp_path)
     assert_same(tmp_path, expected)
 
 
+@pytest.mark.slow
 def test_eight_devices(home, tmp_path, python):
     """Eight CPU devices stand in for accelerators. Each compiles the study, so none optimises."""
     config, one, eight = map(str, [home / "study.yaml", tmp_path / "one", tmp_path / "eight"])
@@ -159,6 +160,7 @@ for number, trigger in [(signal.SIGTERM, writing), (signal.SIGINT, writing), *pl
 
 
 @pytest.mark.optimised
+@pytest.mark.slow
 def test_twenty_kills_at_random_moments(home, expected, tmp_path, python):
     out = tmp_path / "out"
     output = python(KILLER.format(config=str(home / "study.yaml"), out=str(out)))

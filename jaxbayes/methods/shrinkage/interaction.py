@@ -64,7 +64,7 @@ def estimate_interaction(
 
     # Cases and controls are resampled apart, since the design fixes how many there are of each.
     shares = _filled(groups) / _filled(groups).sum(1, keepdims=True)
-    resamples = jax.random.multinomial(key, groups.sum(1), shares, shape=(num_resamples, 2, 4))
+    resamples = jax.random.multinomial(key, groups.sum(1), shares, shape=(num_resamples, 2))
     # Resampled, a cell that is nearly empty stays so, and its log varies far too little.
     is_sparse = groups.min(axis=1) < _FEW
     woolf = jnp.array([saved, efficient])

@@ -76,6 +76,7 @@ def test_the_simulated_prior_tempers_a_fractional_size_and_has_an_honest_error()
     assert_honest(found, stats.norm.logpdf(theta, 0, np.sqrt(1 / 1.5 + 1 / 2)))
 
 
+@pytest.mark.slow
 def test_simulated_error_rates_have_honest_errors():
     found = over_seeds(lambda key: h.pure.error_rates(key, MEAN, 100, 5, num_draws=256), 20)
     assert_honest(found, [stats.chi2.sf(1.025 * np.log(41), 1), stats.chi2.cdf(np.log(41) / 40, 1)])
@@ -87,6 +88,7 @@ def test_weights_with_a_heavy_tail_are_flagged():
         assert not h.intrinsic_bayes_factor(RATE, 1e-6 * WAITS[:3], 3, num_draws=256).reliable
 
 
+@pytest.mark.slow
 def test_improper_training_posteriors_are_flagged_or_left_out():
     y = np.arange(12) < 5
     powers = np.array([1, 0.25])
@@ -100,6 +102,7 @@ def test_improper_training_posteriors_are_flagged_or_left_out():
 
 
 @pytest.mark.parametrize("average", ["arithmetic", "geometric", "median"])
+@pytest.mark.slow
 def test_real_training_samples_match_enumeration(average):
     subsets = np.array(list(itertools.combinations(WAITS, 3)))
     mean = {"arithmetic": np.mean, "geometric": stats.gmean, "median": np.median}[average]

@@ -146,6 +146,7 @@ def test_simulation_matches_closed_forms_with_honest_errors():
     assert np.all(np.abs(np.log(values.std(axis=1, ddof=1) / errors.mean(axis=1))) < 4 / 50**0.5)
 
 
+@pytest.mark.slow
 def test_a_model_is_scored_by_its_evidence():
     def log_joint(params, y):
         return jax.scipy.stats.norm.logpdf(jnp.stack([params["mean"], y - params["mean"]])).sum()

@@ -79,6 +79,7 @@ def test_chains_stuck_in_different_modes_are_marked(case):
     assert found.warnings[0] in str(found)
 
 
+@pytest.mark.slow
 def test_keeping_only_some_rows_gives_the_same_posterior_and_grows_when_crowded(monkeypatch):
     monkeypatch.setattr(sweeps, "usual_places", lambda terms, largest: 4)
     monkeypatch.setattr(sweeps, "_SMALL_GRAM", 0)
@@ -101,6 +102,7 @@ def test_a_few_signals_are_found_among_more_columns_than_rows():
 
 
 @pytest.mark.parametrize("method", ["fincs", "shotgun", "mc3"])
+@pytest.mark.slow
 def test_a_search_scores_its_models_exactly_and_owns_up_to_its_bias(case, method):
     x, y, _ = case
     options = UNIT | {"window": 9, "max_steps": 4000}

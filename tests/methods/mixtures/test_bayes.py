@@ -126,6 +126,7 @@ def test_unit_information_evidence_and_dic_match_enumeration():
     ("covariance", "is_guided"),
     [("full", True), ("tied", True), ("diagonal", False), ("spherical", False)],
 )
+@pytest.mark.slow
 def test_conjugate_evidence_matches_enumeration(covariance, is_guided):
     family, mean = Family("normal", covariance), [1, 0.5, 0]
     scatter = [[1, 0.3, 0], [0.3, 4, 0.2], [0, 0.2, 1]]
@@ -143,6 +144,7 @@ def test_conjugate_evidence_matches_enumeration(covariance, is_guided):
 
 
 @pytest.mark.parametrize("is_default", [True, False])
+@pytest.mark.slow
 def test_censored_weibull_evidence_matches_enumeration(is_default):
     y, censored = 20 * np.exp(Y / 3), np.arange(10) % 4 == 1
     if is_default:

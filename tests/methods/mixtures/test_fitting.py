@@ -68,6 +68,7 @@ def test_a_fit_is_a_maximum_with_the_right_criteria(covariance, size, count):
 
 
 @pytest.mark.parametrize("covariance", ["full", "tied", "diagonal", "spherical"])
+@pytest.mark.slow
 def test_a_regularised_fit_is_the_posterior_mode(covariance):
     y = np.column_stack([two_groups(24), 3 * two_groups(24, seed=1)])
     found = fitted(y, 2, covariance=covariance, regularised=True)
@@ -131,6 +132,7 @@ def test_units_offset_and_order_change_nothing(scale, offset):
     assert moved.fit().parameters["sd"] / scale == pytest.approx(plain.fit().parameters["sd"])
 
 
+@pytest.mark.slow
 def test_each_column_has_its_own_units():
     y = load("old_faithful").to_numpy()
     plain, moved = fitted(y), fitted(y[::-1] * [1e-6, 1e6] + [0, 1e9])
@@ -140,6 +142,7 @@ def test_each_column_has_its_own_units():
 @pytest.mark.long_run
 @pytest.mark.parametrize("step", [0.1, 0.5, 1.0])
 @pytest.mark.parametrize("n", [100, 8000])
+@pytest.mark.slow
 def test_rounded_data_give_no_spikes(step, n):
     y = step * np.round(np.random.default_rng(3).normal(size=n) / step)
     found = fitted(y, 7)
@@ -169,6 +172,7 @@ def test_differences_of_rounded_values_are_tied_despite_their_last_digits():
     assert single.log_likelihood == pytest.approx(exact, abs=1e-2)
 
 
+@pytest.mark.slow
 def test_a_column_that_is_constant_in_each_group_leaves_the_others_alone():
     flag = np.arange(120) < 60
     x = np.random.default_rng(8).normal(100 * flag)
@@ -176,6 +180,7 @@ def test_a_column_that_is_constant_in_each_group_leaves_the_others_alone():
     assert own["sd"][:, 0] == pytest.approx([x[~flag].std(), x[flag].std()])
 
 
+@pytest.mark.slow
 def test_groups_that_differ_in_one_column_of_many_are_found():
     y = np.random.default_rng(0).normal(size=(400, 20))
     y[:200, 7] += 8
@@ -201,6 +206,7 @@ def test_a_real_component_may_be_narrow_or_distant(mean, sd):
 
 
 @pytest.mark.long_run
+@pytest.mark.slow
 def test_long_data_keep_a_rare_component():
     rng = np.random.default_rng(6)
     y = np.append(two_groups(50_000), rng.normal(-12, 0.5, 20))

@@ -106,6 +106,7 @@ def test_a_fit_predicts_as_scipy_does():
     assert fit.classify().tolist() == [1] * 80 + [2] * 40
 
 
+@pytest.mark.slow
 def test_a_weibull_density_is_in_the_datas_units():
     fit = select(np.exp(Y / 3), family="weibull").fit(2)
     x = np.linspace(1, 60, 4001)
@@ -113,6 +114,7 @@ def test_a_weibull_density_is_in_the_datas_units():
     assert integrate.simpson(table["density"], x=x) == pytest.approx(table["above"][0])
 
 
+@pytest.mark.slow
 def test_new_rows_are_matched_by_name():
     fit = select(pd.DataFrame(WIDE * [1, -1], columns=["a", "b"])).fit()
     assert fit.classify(pd.DataFrame({"b": [0, -9], "id": ["p", "q"], "a": [0, 9]})).tolist() == [
@@ -134,6 +136,7 @@ def test_relabelling_undoes_switches_that_sorting_cannot():
     assert (is_narrow == is_narrow[0, 0]).all()
 
 
+@pytest.mark.slow
 def test_the_posterior_of_separate_groups_is_each_ones_own():
     prior = mixtures.priors.NormalInverseWishart(mean=4, kappa=0.01, dof=3, scatter=1)
     found = select(criteria=["posterior"], prior=prior)

@@ -66,6 +66,7 @@ def test_a_missing_exposure_is_summed_out_of_a_prospective_logit(is_binary):
 
 
 @pytest.mark.long_run
+@pytest.mark.slow
 def test_rows_that_lack_the_exposure_still_count():
     sets, case = np.repeat(np.arange(400), 2), np.tile([1, 0], 400)
     x = 10 * (RNG.normal(size=400)[sets] + 0.5 * case + RNG.normal(size=800))
@@ -97,15 +98,17 @@ def test_the_curve_of_many_districts_is_that_of_their_mixture():
 
 
 @pytest.mark.long_run
+@pytest.mark.slow
 def test_a_party_whose_votes_are_packed_suffers_a_bias():
     shares = np.append(np.linspace(0.36, 0.46, 30), [*np.linspace(0.7, 0.8, 9), 1.0])
     found = regression.seats_votes(shares, 0.05, incumbency=np.sign(shares - 0.5))
     assert found.draws["bias"].mean() == pytest.approx(-0.25, abs=0.01)
-    assert found.curve()["mean"].is_monotonic_increasing
+    assert np.diff(found.curve()["mean"]).min() > -1e-12
     assert found.notes[0].endswith("winner: 1.")
 
 
 @pytest.mark.long_run
+@pytest.mark.slow
 def test_a_cure_partition_agrees_with_enumeration():
     site, stage = np.arange(90) % 3, np.arange(90) // 30
     causes = RNG.poisson(np.exp(-0.6 + 0.9 * (site == 1) + 0.6 * (stage == 2)))

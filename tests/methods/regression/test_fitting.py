@@ -116,6 +116,7 @@ def test_influence_keeps_the_rows_labels_and_finds_an_outlier():
     assert slopes[117] == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_separation_gives_a_finite_answer_and_says_so():
     found = regression.fit("high ~ x", DATA.assign(high=np.where(X > 0, "Yes", "No")))
     assert found.reliable
@@ -124,6 +125,7 @@ def test_separation_gives_a_finite_answer_and_says_so():
     assert "separates the outcomes" in found.notes[-1]
 
 
+@pytest.mark.slow
 def test_a_mean_function_with_two_curved_modes_has_the_evidence_of_quadrature():
     """Only ``a * b²`` is learnt."""
     prior = {"a": "log-normal(0, 0.5)", "b": "normal(0.3, 1)"}

@@ -55,6 +55,7 @@ def test_poststratification_weighs_cells_and_draws_a_new_group_afresh(fitted):
         fitted.poststratify(census.assign(x=census.x.where(census.x > 0)), "n")
 
 
+@pytest.mark.slow
 def test_crossed_and_correlated_effects_have_their_density_in_the_samplers_coordinates():
     prior = PRIOR | {"sd(x | g)": "half-normal(2)", "sd(h)": "half-normal(2)"}
     posed = regression.model("y ~ x + (1 + x | g) + (1 | h)", DATA, prior=prior)

@@ -96,11 +96,12 @@ def survey(yes: int, n: int) -> list[float]:
     return list(np.sin(angles) ** 2)
 
 
-def ours(name: str, rows: np.ndarray) -> list[np.ndarray]:
+def ours(name: str, rows: np.ndarray, prior: str = "reference") -> list[np.ndarray]:
     if name == "equal":
         return [counts.good_test(rows).log_bf]
     if name == "equilibrium":
-        return [counts.hardy_weinberg(n_AA=rows[:, 0], n_Aa=rows[:, 1], n_aa=rows[:, 2]).d]
+        first, mixed, second = rows.T
+        return [counts.hardy_weinberg(n_AA=first, n_Aa=mixed, n_aa=second, prior=prior).d]
     if name == "homogeneity":
         return [counts.homogeneity(*rows.T).p_value]
     if name == "population":
@@ -127,11 +128,8 @@ def build(job: str, is_ours: bool) -> Case:
         return lambda _: ours(name, rows), lambda _: TABLES
 
     def checked(results: list[Any]) -> float:
-        # Our prior for equilibrium is the reference one.
-        tolerance = 0.1 if name == "equilibrium" else 1e-4
-        np.testing.assert_allclose(
-            np.transpose(results[0]), ours(name, rows[:LOOPED]), atol=tolerance
-        )
+        expected = ours(name, rows[:LOOPED], "dirichlet")
+        np.testing.assert_allclose(np.transpose(results[0]), expected, rtol=1e-3, atol=1e-4)
         return LOOPED
 
     return lambda _: [JOBS[job](*row) for row in rows[:LOOPED].tolist()], checked

@@ -6,8 +6,11 @@ standardised predictors, and it computes no evidence. Where NumPyro lacks the di
 borrows our kernel. ``python -m benchmarks.regressions ROWS FAMILY ...`` runs any of them.
 """
 
+import io
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import redirect_stderr
+from functools import partial
 from typing import Any
 
 import jax
@@ -107,13 +110,31 @@ def peer(name: str, count: int) -> Case:
     return run, effective_draws
 
 
+def usual_peer(name: str, count: int) -> Case:
+    """One ``MCMC`` object, run again and again, with the progress bar that spares it compiling."""
+    x, rows = simulated(name, count)
+    kernel = NUTS(partial(model, name), dense_mass=True, init_strategy=init_to_median)
+    mcmc = MCMC(kernel, num_warmup=500, num_samples=4000, jit_model_args=True)
+
+    def run(seed: int) -> Any:
+        with redirect_stderr(io.StringIO()):
+            mcmc.run(jax.random.key(seed), x, rows)
+        return mcmc.get_samples(group_by_chain=True)
+
+    return run, effective_draws
+
+
 def rows(counts: Sequence[int] = (200, 100_000), names: Sequence[str] = USUAL) -> Iterator[Row]:
     for count in counts:
         for name in names:
             repeats = 5 if count < 10_000 else 1
             with on_cores(1):
                 timing, theirs = (measure(repeats, side, name, count) for side in (ours, peer))
-            yield Row("R1", f"{name}, {count:,} rows", 3, timing, {"NumPyro NUTS": theirs})
+            yield Row("R1", f"{name}, {count:,} rows", 3, timing, {"MCMC.run under jit": theirs})
+            if count < 10_000:
+                with on_cores(1):
+                    usual = {"MCMC.run": measure(2, usual_peer, name, count)}
+                yield Row("R1", "the same", 3, timing, usual)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
-"""T1: simulated survival trials, against the same steps in vectorised NumPy, on one core.
+"""T1: simulated survival trials, against the same steps in vectorised NumPy.
 
 At each look both find the log-rank statistic, fit three families by four Newton steps, and
 integrate each one's chances that an arm leads. Their means over the trials must agree.
 """
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -115,8 +116,8 @@ def build(events: tuple[int, ...], count: int, is_ours: bool) -> Case:
 
 
 def rows() -> Iterator[Row]:
-    for events, count in JOBS:
-        with on_cores(1):
-            timing, peer = (measure(3, build, events, count, side) for side in (True, False))
+    for (events, count), cores in itertools.product(JOBS, (2, 1)):
+        with on_cores(cores):
+            timing, peer = (measure(5, build, events, count, side) for side in (True, False))
         job = f"{count:,} trials of {events[-1]} patients, {len(events)} looks"
-        yield Row("T1", job, 3, timing, {"NumPy": peer})
+        yield Row("T1", job if cores > 1 else "the same, on one core", 3, timing, {"NumPy": peer})

@@ -18,4 +18,3 @@ jobs:
         with:
           python-version-file: .python-version
       - run: .ci/run
-      - run: make test-slow

@@ -158,7 +158,7 @@ def frozen(array: Any) -> jax.Array:
     if isinstance(array, jax.Array):
         return array
     with jax.core.eval_context():
-        return jnp.asarray(np.array(array))
+        return jax.device_put(np.array(array))
 
 
 def _in_bounds(jaxpr: Jaxpr, inputs: list[Any]) -> jax.Array:

@@ -200,7 +200,7 @@ def _values(sites: list[dict[str, Any]]) -> Params:
 def _describe(sites: list[dict[str, Any]]) -> Description:
     shapes, start, improper = {}, {}, []
     for site in sites:
-        name, shape = site["name"], jnp.shape(site["value"])
+        name, shape = site["name"], np.shape(site["value"])
         if site["is_observed"]:
             _check_broadcast(name, shape, site["fn"].shape())
             continue

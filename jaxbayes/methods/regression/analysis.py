@@ -95,7 +95,7 @@ class Analysis:
             or laplace.survey(posterior.density, posterior.start, thorough=thorough, most=most)
         )
 
-    @property
+    @cached_property
     def methods(self) -> tuple[str, ...]:
         """The samplers to try, quickest first."""
         if (fit := jax.device_get(self._laplace)) is None:

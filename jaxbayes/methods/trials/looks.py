@@ -17,10 +17,10 @@ from jaxbayes.inference import quadrature
 from jaxbayes.methods.trials.hazards import FAMILIES, LEAST_SHAPE, MOST_SHAPE
 from jaxbayes_kernels import random, special
 
-_MOST_COMPARED = 1024
 _STEPS = 4
 _LOG_LOG_TWO = math.log(math.log(2))
-_RULE = quadrature.spread(0.0, 3.0, 10.0, 5.0, 25)
+_PRIOR_SUMS = np.array([[1.0], [0], [0]])
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(12)
 
 
 class Look(NamedTuple):
@@ -77,7 +77,8 @@ def simulate(
         look = Look(
             jnp.where(event, lifetime, (time - arrival).clip(0)), 1.0 * event, 1.0 * treated
         )
-        fits = [fit(family, look, planned) for family in FAMILIES]
+        rows = _Rows.of(look, planned)
+        fits = [_fit(family, rows) for family in FAMILIES]
         stacked = jax.tree.map(lambda *parts: jnp.stack(parts), *fits)
         return Path((arrival <= time).sum(), time, log_rank(look, ties=False), stacked)
 
@@ -86,14 +87,20 @@ def simulate(
 
 def log_rank(look: Look, ties: bool = True) -> Array:
     """The standardised statistic, which is positive where the treated live longer."""
-    time, event, treated = look
-    at_risk, treated_at_risk = _count_from(time, treated)
-    share = treated_at_risk / at_risk
-    variances = share * (1 - share)
+    # XLA sorts one integer array far faster than several, so the flags ride in a time's last bits.
+    bits = lax.bitcast_convert_type(look.time, jnp.result_type(int))
+    flags = (2 * look.event + look.treated).astype(bits.dtype)
+    keys = lax.sort((-bits & ~3) | flags, is_stable=False)
+    event, treated = 1.0 * (keys >> 1 & 1), 1.0 * (keys & 1)
+    at_risk, treated_at_risk, fewer = np.arange(1.0, len(keys) + 1), jnp.cumsum(treated), 1.0
     if ties:
-        tied = _count_from(time, event)[1] + _count_from(-time, event)[1] - event.sum()
-        variances *= (at_risk - tied) / jnp.maximum(at_risk - 1, 1)
-    return (share - treated) @ event / jnp.sqrt(jnp.maximum(variances @ event, 1e-12))
+        first, last = (jnp.searchsorted(keys >> 2, keys >> 2, side) for side in ("left", "right"))
+        events = jnp.append(0, jnp.cumsum(event))
+        at_risk, treated_at_risk = last, treated_at_risk[last - 1]
+        fewer = (last - events[last] + events[first]) / jnp.maximum(last - 1, 1)
+    share = treated_at_risk / at_risk
+    score, variance = _totals(event * (share - treated), event * share * (1 - share) * fewer)
+    return score / jnp.sqrt(jnp.maximum(variance, 1e-12))
 
 
 def fit(
@@ -104,87 +111,95 @@ def fit(
     num_steps: int = _STEPS,
 ) -> Fit:
     """With the shape held within ``shapes``. The margin is the gap between the planned medians."""
-    unit, pair = jnp.sqrt(planned[0] * planned[1]), jnp.ones(2)
-    seen = jnp.append(look.time > 0, pair)
-    logs = jnp.append(special.log_positive(jnp.where(look.time > 0, look.time / unit, 1)), 0 * pair)
-    treated = jnp.append(look.treated, jnp.arange(2))
-    arms, event = jnp.stack([1 - treated, treated], axis=1), jnp.append(look.event, pair)
-    rows = lax.optimization_barrier(_Rows(logs, event, seen, arms))
+    return _fit(family, _Rows.of(look, planned), shapes, num_steps)
+
+
+class _Rows(NamedTuple):
+    """A look in units of the prior's two events, whose log times are then zero."""
+
+    look: Look
+    logs: Array
+    moments: Array
+    """For each arm: the number of events, and the sums of their log times and of the squares."""
+    margin: Array
+
+    @classmethod
+    def of(cls, look: Look, planned: Array) -> _Rows:
+        unit = jnp.sqrt(planned[0] * planned[1])
+        look = lax.optimization_barrier(look._replace(time=look.time * (1 / unit)))
+        logs = lax.optimization_barrier(
+            special.log_positive(jnp.where(look.time > 0, look.time, 1))
+        )
+        moments = _by_arm(look, look.event, look.event * logs, look.event * logs**2)
+        return cls(look, logs, moments + _PRIOR_SUMS, abs(planned[1] - planned[0]) / unit)
+
+    def spread(self) -> Array:
+        count, first, second = self.moments
+        return jnp.sqrt(((second - first**2 / count).sum() + 0.1) / count.sum())
+
+
+def _fit(
+    family: str,
+    rows: _Rows,
+    shapes: tuple[float, float] = (LEAST_SHAPE, MOST_SHAPE),
+    num_steps: int = _STEPS,
+) -> Fit:
     if family == "log-normal":
         found = _log_normal(rows, shapes, num_steps)
     else:
         found = _weibull(rows, shapes, num_steps * (family == "weibull"))
-    log_likelihood, shape, centres, scales = found
-    events = None if family == "log-normal" else rows.events
-    better, worse = _leads(centres, scales, events, abs(planned[1] - planned[0]) / unit)
-    penalty = (family != "exponential") * jnp.log(rows.events.sum()) / 2
+    (log_likelihood, shape, centres, scales), events = found, rows.moments[0]
+    better, worse = _leads(centres, scales, None if family == "log-normal" else events, rows.margin)
+    penalty = (family != "exponential") * jnp.log(events.sum()) / 2
     return Fit(log_likelihood - penalty, shape, better, worse)
-
-
-class _Rows(NamedTuple):
-    logs: Array
-    event: Array
-    seen: Array
-    arms: Array
-
-    def by_arm(self, *terms: Array) -> Array:
-        return jnp.stack(terms) @ self.arms
-
-    @property
-    def events(self) -> Array:
-        return self.event @ self.arms
-
-    def moments(self) -> Array:
-        """The number of events, and the sums of their log times and of the squares."""
-        return self.by_arm(self.event, self.event * self.logs, self.event * self.logs**2)
-
-    def spread(self) -> Array:
-        count, first, second = self.moments()
-        return jnp.sqrt(((second - first**2 / count).sum() + 0.1) / count.sum())
 
 
 def _weibull(rows: _Rows, shapes: tuple[float, float], num_steps: int) -> tuple[Array, ...]:
     """The log-likelihood of the log times, the shape, and each log median with its error."""
-    count, first, _ = rows.moments()
+    (count, first, _), look, logs = rows.moments, rows.look, rows.logs
 
-    def sums(shape: Array) -> Array:
-        powers = rows.seen * jnp.exp(shape * rows.logs)
-        return rows.by_arm(powers, powers * rows.logs, powers * rows.logs**2)
+    def powers(shape: Array) -> Array:
+        return lax.optimization_barrier(jnp.where(look.time > 0, jnp.exp(shape * logs), 0))
 
     def step(_: Array, shape: Array) -> Array:
-        total, *rest = sums(shape)
+        terms = powers(shape)
+        total, *rest = _by_arm(look, terms, terms * logs, terms * logs**2) + _PRIOR_SUMS
         mean, square = (x / total for x in rest)
-        slope = count.sum() / shape + first.sum() - count @ mean
-        curvature = count.sum() / shape**2 + count @ (square - mean**2)
+        slope = (count / shape + first - count * mean).sum()
+        curvature = (count * (1 / shape**2 + square - mean**2)).sum()
         return jnp.clip(jnp.maximum(shape + slope / curvature, shape / 3), *shapes)
 
-    shape = jnp.ones(())
+    shape, terms = jnp.ones(()), look.time
     if num_steps:
         shape = lax.fori_loop(0, num_steps, step, jnp.clip(1.1 / rows.spread(), *shapes))
-    log_means = jnp.log(sums(shape)[0] / count)
-    value = count @ (jnp.log(shape) - 1 - log_means) + shape * first.sum()
+        terms = powers(shape)
+    log_means = jnp.log((_by_arm(look, terms)[0] + 1) / count)
+    value = (count * (jnp.log(shape) - 1 - log_means) + shape * first).sum()
     return value, shape, (log_means + _LOG_LOG_TWO) / shape, 1 / (shape * jnp.sqrt(count))
 
 
 def _log_normal(rows: _Rows, shapes: tuple[float, float], num_steps: int) -> tuple[Array, ...]:
     """The same, by Newton's method in ``1 / sd`` and ``mean / sd``, where it is concave."""
-    (count, first, second), censored = rows.moments(), rows.seen - rows.event
+    (count, first, second), look, logs = rows.moments, rows.look, rows.logs
 
     def residuals(precision: Array, means: Array) -> Array:
-        return jnp.where(rows.arms[:, 1] > 0, means[1], means[0]) - precision * rows.logs
+        return jnp.where(look.treated > 0, means[1], means[0]) - precision * logs
+
+    def if_censored(terms: Array) -> Array:
+        return lax.optimization_barrier(jnp.where((look.time > 0) & (look.event == 0), terms, 0))
 
     def step(_: Array, state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         precision, means, _ = state
         z = residuals(precision, means)
-        pull = lax.optimization_barrier(censored * special.inverse_mills(z))
+        pull = if_censored(special.inverse_mills(z))
         bend = pull * (pull + z)
-        sums = rows.by_arm(pull, pull * rows.logs, bend, bend * rows.logs, bend * rows.logs**2)
+        sums = _by_arm(look, pull, pull * logs, bend, bend * logs, bend * logs**2)
         slopes = precision * first - count * means + sums[0]
         slope = (count / precision - precision * second + means * first - sums[1]).sum()
         own, cross = count + sums[2], first + sums[3]
         curvature = (count / precision**2 + second + sums[4] - cross**2 / own).sum()
-        new = jnp.maximum(precision + (slope + cross / own @ slopes) / curvature, precision / 3)
-        new = jnp.clip(new, 1 / shapes[1], 1 / shapes[0])
+        new = precision + (slope + (cross / own * slopes).sum()) / curvature
+        new = jnp.clip(jnp.maximum(new, precision / 3), 1 / shapes[1], 1 / shapes[0])
         return new, means + (slopes + cross * (new - precision)) / own, own
 
     precision = 1 / jnp.clip(rows.spread(), *shapes)
@@ -192,7 +207,7 @@ def _log_normal(rows: _Rows, shapes: tuple[float, float], num_steps: int) -> tup
     precision, means, own = lax.fori_loop(0, num_steps, step, start)
     squares = precision**2 * second - 2 * precision * means * first + count * means**2
     value = count.sum() * (jnp.log(precision) - math.log(2 * math.pi) / 2) - squares.sum() / 2
-    value += special.log_ndtr(residuals(precision, means)) @ censored
+    value += _totals(if_censored(special.log_ndtr(residuals(precision, means))))[0]
     return value, 1 / precision, means / precision, 1 / (precision * jnp.sqrt(own))
 
 
@@ -201,15 +216,16 @@ def _leads(centres: Array, scales: Array, events: Array | None, margin: Array) -
 
     A log median is ``centre - scale * v``, for a normal ``v`` or a standardised log gamma.
     """
-    centres, scales = centres[:, None], scales[:, None]
-    needed = special.log_positive(jnp.exp(centres - scales * _RULE.nodes) + margin)
-    most, log_density = (centres[::-1] - needed) / scales[::-1], -(_RULE.nodes**2) / 2
+    centres, scales, weights = centres[:, None], scales[:, None], _WEIGHTS * jnp.ones((2, 1))
+    needed = special.log_positive(jnp.exp(centres - scales * _NODES) + margin)
+    most = (centres[::-1] - needed) / scales[::-1]
     if events is not None:
         roots = jnp.sqrt(events)[:, None]
-        log_density = -(roots**2) * quadrature.excess(_RULE.nodes / roots)
+        weights *= jnp.exp(_NODES**2 / 2 - roots**2 * quadrature.excess(_NODES / roots))
         most = _normal_score(most / roots[::-1], roots[::-1])
-    weights = jnp.exp(log_density + _RULE.log_weights) * np.ones((2, 1))
-    return (weights * jnp.exp(special.log_ndtr(most))).sum(axis=1) / weights.sum(axis=1)
+    terms, weights = lax.optimization_barrier((lax.erfc(-most / 2**0.5) / 2, weights))
+    above, whole = jax.vmap(_totals)(weights * terms, weights)
+    return above / whole
 
 
 def _normal_score(x: Array, root: Array) -> Array:
@@ -220,13 +236,13 @@ def _normal_score(x: Array, root: Array) -> Array:
     return root * signed + special.log_positive(grown / signed) / (root * signed)
 
 
-def _count_from(time: Array, marked: Array) -> tuple[Array, Array]:
-    """For each time, how many are at least as long, and how many of those are marked."""
-    if len(time) > _MOST_COMPARED:
-        ordered, flags = lax.sort((time, marked), num_keys=1)
-        below = jnp.searchsorted(ordered, time)
-        return 1.0 * (len(time) - below), jnp.cumsum(flags[::-1])[::-1][below]
-    # XLA sorts far more slowly than it compares. One sum carries both counts.
-    base = 2 * _MOST_COMPARED
-    both = jnp.where(time >= time[:, None], 1 + base * marked, 0).sum(axis=1)
-    return both - base * jnp.floor(both / base), jnp.floor(both / base)
+def _by_arm(look: Look, *terms: Array) -> Array:
+    """Each term's sum for the controls and for the treated."""
+    parts = (jnp.where(look.treated == arm, x, 0) for x in terms for arm in (0, 1))
+    return jnp.stack(_totals(*parts)).reshape(-1, 2)
+
+
+def _totals(*terms: Array) -> tuple[Array, ...]:
+    """Several sums in one pass."""
+    zeros = (jnp.zeros(()),) * len(terms)
+    return lax.reduce(terms, zeros, lambda x, y: jax.tree.map(jnp.add, x, y), (0,))

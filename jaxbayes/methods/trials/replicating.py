@@ -11,7 +11,8 @@ from jaxbayes.core import devices, jaxprs
 from jaxbayes.core.errors import check_seed
 
 MOST_TRIALS = 10**6
-_WIDEST = 256
+# The most trials in a block: on a CPU, where they stay in the cache, and elsewhere.
+_WIDEST = (64, 4096)
 
 
 def replicate(fn: Callable[..., Any], seed: int, stream: int, count: int, *arguments: Any) -> Any:
@@ -23,8 +24,7 @@ def replicate(fn: Callable[..., Any], seed: int, stream: int, count: int, *argum
     fn = jax.tree_util.Partial(fn)
     key = np.random.SeedSequence([seed, stream]).generate_state(2)
     lane = jaxprs.footprint(_block.trace(fn, key, np.arange(1), arguments).jaxpr.jaxpr)
-    width = devices.block_width(lane)
-    width = min(width, _WIDEST) if jax.default_backend() == "cpu" else min(width, 16 * _WIDEST)
+    width = min(devices.block_width(lane), _WIDEST[jax.default_backend() != "cpu"])
 
     def block(numbers: np.ndarray) -> Any:
         return devices.run_block(_block, lane, fn, key, numbers, arguments)

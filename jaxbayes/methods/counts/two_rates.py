@@ -52,7 +52,7 @@ def homogeneity(x: Any, nx: Any, y: Any, ny: Any) -> Homogeneity:
     return Homogeneity(
         g[()],
         _exact_p(g.ravel(), nx.ravel(), ny.ravel()).reshape(g.shape)[()],
-        over_rows(_e_value, x, nx, y, ny),
+        over_rows(_e_value, *_canonical(x, nx, y, ny)),
         special.chdtrc(1, g),
         special.chdtrc(1, pearson),
         np.exp(-g / 2),
@@ -75,10 +75,13 @@ def _statistic(x: Any, nx: Any, y: Any, ny: Any) -> np.ndarray:
     return np.where(x * ny == y * nx, 0.0, np.maximum(found, 0))
 
 
+def _canonical(x: np.ndarray, nx: np.ndarray, y: np.ndarray, ny: np.ndarray) -> np.ndarray:
+    """One of a table's four mirror images. Rates near 0 have more digits than those near 1."""
+    x, y = np.where(2 * (x + y) > nx + ny, [nx - x, ny - y], [x, y])
+    return np.where(x > y, [x, nx, y, ny], [y, ny, x, nx])
+
+
 def _e_value(x: np.ndarray, nx: np.ndarray, y: np.ndarray, ny: np.ndarray) -> np.ndarray:
-    # Rates near 0 have more digits than those near 1.
-    is_high = 2 * (x + y) > nx + ny
-    x, y = np.where(is_high, nx - x, x), np.where(is_high, ny - y, y)
     pooled = (x + y) / np.maximum(nx + ny, 1)
     with np.errstate(invalid="ignore"):
         found = e_value(Beta(x + 1, nx - x + 1), pooled, Beta(y + 1, ny - y + 1))

@@ -66,7 +66,10 @@ def solve(g: EstimatingFn, data: Any, theta: Array, adjusted: bool = False) -> S
         return state[0] + step / jnp.maximum(2 * fall, 1), decrement, state[2] + 1
 
     def unfinished(state: tuple[Array, Array, Array]) -> Array:
-        return (state[1] > jnp.finfo(values.dtype).eps ** 0.5) & (state[2] < _MAX_STEPS)
+        # A multiplier that has every row on one side proves that no weights exist.
+        may_exist = (state[2] == 0) | ((state[0] @ fixed).min() < 0)
+        is_far = state[1] > jnp.finfo(values.dtype).eps ** 0.5
+        return may_exist & is_far & (state[2] < _MAX_STEPS)
 
     start = jnp.zeros(len(values)), jnp.asarray(1.0, values.dtype), jnp.asarray(0)
     multiplier, decrement, _ = lax.while_loop(unfinished, damped, start)

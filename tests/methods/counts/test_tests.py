@@ -213,7 +213,20 @@ def test_the_intrinsic_statistic_matches_sampling_under_the_dirichlet_prior(geno
         assert abs(value - values.mean()) < 4 * values.std() / len(values) ** 0.5 + 1e-5
 
 
-def test_the_books_approximate_prior_matches_a_grid_in_its_own_coordinates():
+def log_reference_weights(frequencies, theta, spacing):
+    """The exact prior on one side's grid of (theta, omega), from the inverse information."""
+    first, mixed, _ = frequencies
+    omega = first + mixed / 2
+    s = np.log(frequencies / [omega**2, 2 * omega * (1 - omega), (1 - omega) ** 2])
+    v11, v22 = (frequencies * s**2).sum(axis=0) - theta**2, first + mixed / 4 - omega**2
+    v12 = first * s[0] + mixed * s[1] / 2 - theta * omega
+    given = special.softmax(np.log(v11 / (v11 * v22 - v12**2) * spacing**2) / 2, axis=1)
+    marginal = np.log(spacing) - (given * np.log(v11)).sum(axis=1) / 2
+    return np.log(given) + special.log_softmax(marginal)[:, None]
+
+
+@pytest.mark.parametrize("prior", ["reference", "reference-beta"])
+def test_the_reference_priors_match_a_grid_in_their_own_coordinates(prior):
     def solve(fn, low, high):
         for _ in range(45):
             middle = (low + high) / 2
@@ -236,12 +249,15 @@ def test_the_books_approximate_prior_matches_a_grid_in_its_own_coordinates():
             edge(omega),
         )
         points.append(at(omega, mixed))
+    log_prior = 0
+    if prior == "reference":
+        spacing = np.sqrt(shares * (1 - shares))
+        log_prior = np.array([log_reference_weights(x, theta, spacing) for x in points])
     for genotypes in [(2, 13, 15), (12, 6, 12), (0, 10, 90), (2, 0, 2), (0, 4, 0)]:
-        weights = special.softmax(
-            special.xlogy(np.reshape(genotypes, (3, 1, 1)), points).sum(axis=1)
-        )
+        terms = special.xlogy(np.reshape(genotypes, (3, 1, 1)), points).sum(axis=1)
+        weights = special.softmax(terms + log_prior)
         first, mixed, second = genotypes
-        found = counts.hardy_weinberg(n_AA=first, n_Aa=mixed, n_aa=second, prior="reference-beta")
+        found = counts.hardy_weinberg(n_AA=first, n_Aa=mixed, n_aa=second, prior=prior)
         assert found.d == pytest.approx(sum(genotypes) * (weights * theta).sum(), abs=3e-3)
         assert found.excess == pytest.approx(weights[1].sum(), abs=3e-3)
 
@@ -254,9 +270,8 @@ def test_the_reference_statistic_has_its_symmetry_its_limit_and_its_pure_twin():
     assert found.d[0] == found.d[1] == pytest.approx(0.566, abs=1e-3)
     assert (found.d[2], found.exact_p[2]) == (0, 1)
     assert found.excess[2] == pytest.approx(0.5, abs=1e-3)
-    assert found.d[3] == pytest.approx(
-        1e6 * divergence(np.array([0.092, 0.416, 0.492])) + 0.5, abs=0.01
-    )
+    half_g_squared = 1e6 * divergence(np.array([0.092, 0.416, 0.492]))
+    assert found.d[3] == pytest.approx(half_g_squared + 0.5, rel=1e-3)
     traced = jax.jit(jax.vmap(counts.pure.hardy_weinberg))(first, mixed, second)
     np.testing.assert_allclose(traced.d, found.d, atol=1e-4)
     lone = counts.hardy_weinberg(n_AA=12, n_Aa=6, n_aa=12)

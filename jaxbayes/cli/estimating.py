@@ -56,7 +56,9 @@ def table(
     """Smooth a two-way table of counts toward a log-linear fit."""
     from jaxbayes.methods import counts
 
-    read = tallies.read([str(file.absolute())], (), column, label, out, sheet, decimal)
+    read = tallies.read(
+        [str(file.absolute())], (), column, label, out, sheet, decimal, is_whole=True
+    )
     with read.by_row():
         found = counts.smooth_table(read.values, model)
     labels = [f"{row}, {name}" for row in read.labels or () for name in read.names]

@@ -67,8 +67,13 @@ def read(
     out: Path | None,
     sheet: str | None,
     decimal: str | None,
+    *,
+    is_whole: bool = False,
 ) -> Tallies:
-    """A number for each of ``roles``, which are also the default columns. No roles take any."""
+    """A number for each of ``roles``, which are also the default columns. No roles take any.
+
+    With ``is_whole``, the rows make one table, and none may be left out.
+    """
     for option in (x for x in given if x.startswith("--")):
         raise InputError(f"No such option: {option}")
     if len(given) > 1 or not (Path(given[0]).exists() or Path(given[0]).suffix[1:].isalpha()):
@@ -88,6 +93,8 @@ def read(
         names = list(columns or roles or (x for x in table.numeric_names() if x != taken))
         chosen = table.select(names, labels=[label] if label else [])
     frame, notes = chosen.frame, list(chosen.notes)
+    if chosen.num_dropped and is_whole:
+        raise InputError(f"{notes[-1]} A table needs every cell. Write 0 where none was seen.")
     if not (columns or roles):
         _check_all_are_data(frame[names])
         notes.append(

@@ -48,9 +48,9 @@ def tallies(name: str, value: Any) -> np.ndarray:
     array = np.asarray(widened(value, name), float)
     if not array.size:
         raise InputError(f"{name} is empty.")
-    refuse(array < 0, f"{name} is a count, and can't be negative", array)
+    refuse(array < 0, f"{name} can't be negative", array)
     refuse(array > LARGEST_COUNT, f"{name} can be at most {LARGEST_COUNT:,}", array)
-    refuse(array % 1 > 0, f"{name} is a count, and must be a whole number", array)
+    refuse(array % 1 > 0, f"{name} must be a whole number", array)
     return array
 
 

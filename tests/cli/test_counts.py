@@ -64,6 +64,8 @@ def test_a_file_has_a_table_in_each_row_and_its_labels_stay_text(command, docume
         ("test homogeneity t.csv --out t.csv", "would replace"),
         ("test equal 1,000 2,000", "no thousands separator"),
         ("estimate table totals.csv", "'all' seems to be a total"),
+        ("estimate table gap.csv", "Write 0 where none was seen"),
+        ("design allocate gap.csv --factor sex", "has both 'F' and 'f'"),
         ("test equal 3 4 --jsno", "No such option"),
         ("design single-arm --p0 0.4 --p1 0.3", "must be above p0"),
         ("design enrol absent.json p1 a=b", "Cannot read absent.json"),
@@ -71,6 +73,7 @@ def test_a_file_has_a_table_in_each_row_and_its_labels_stay_text(command, docume
 )
 def test_bad_input_is_named(command, tmp_path, arguments, message):
     (tmp_path / "t.csv").write_text("x,nx,y,ny\n1,5,4,5\n2.5,5,1,5\n")
+    (tmp_path / "gap.csv").write_text("sex,a,b\nF,1,5\nf,,7\nM,4,2\n")
     (tmp_path / "totals.csv").write_text("a,b,all\n1,5,6\n2,7,9\n")
     code, _, err = command(*arguments.split())
     assert code == 2

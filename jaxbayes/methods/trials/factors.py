@@ -6,6 +6,7 @@ import numpy as np
 lazy import pandas as pd
 
 from jaxbayes.core.errors import InputError
+from jaxbayes.data.names import fold
 
 Levels = dict[str, tuple[str, ...]]
 
@@ -27,4 +28,8 @@ def coded(covariates: Any) -> tuple[Levels, np.ndarray]:
             raise InputError(f"{name!r} is missing in row {table.index[places < 0][0]}.")
         levels[str(name)] = tuple(map(str, values))
         codes.append(places)
+        spellings: dict[str, str] = {}
+        for level in levels[str(name)]:
+            if (known := spellings.setdefault(fold(level).rstrip("."), level)) != level:
+                raise InputError(f"{name!r} has both {known!r} and {level!r}. Spell them alike.")
     return levels, np.column_stack(codes)

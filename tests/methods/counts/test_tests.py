@@ -328,7 +328,7 @@ def test_bounds_over_several_steps_reach_inside_the_set_of_priors():
     ("call", "message"),
     [
         (lambda: counts.good_test([3, -1]), r"can't be negative, but is -1 at index \[1\]"),
-        (lambda: counts.homogeneity(1.5, 5, 2, 5), "x is a count, and must be a whole number"),
+        (lambda: counts.homogeneity(1.5, 5, 2, 5), "x must be a whole number"),
         (lambda: counts.homogeneity(6, 5, 2, 5), "x can't exceed nx"),
         (lambda: counts.homogeneity([1, 2], 5, [1, 2, 3], 5), "shapes don't match"),
         (lambda: counts.hardy_weinberg(n_AA=np.nan, n_Aa=1, n_aa=1), "n_AA contains NaN"),

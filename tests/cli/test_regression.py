@@ -12,12 +12,14 @@ from jaxbayes.data import load
 def test_compare_gives_the_pima_bayes_factor(command, tmp_path):
     load("pima_te").to_csv(tmp_path / "pima.csv", index=False)
     formulas = "type ~ 0 + glu + bp", "type ~ 0 + glu + bp + ped"
-    options = "--family", "probit", "--prior", "g", "--json"
+    options = "--family", "probit", "--prior", "g", "--sensitivity", "--json"
     code, out, _ = command("compare", tmp_path / "pima.csv", *formulas, *options)
     small, large = json.loads(out)["models"]
     factor = math.exp(small["log_z"] - large["log_z"])
     assert (code, small["formula"], small["reliable"]) == (0, formulas[0], True)
     assert abs(factor - 3.10740614) < 4 * factor * math.hypot(small["se"], large["se"]) < 0.012
+    # A prior that is twice as wide costs the extra coefficient about log 2.
+    assert large["log_bf_double"] - large["log_bf"] == pytest.approx(-math.log(2), abs=0.1)
 
 
 @pytest.mark.slow

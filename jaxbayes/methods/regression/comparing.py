@@ -60,7 +60,7 @@ class RegressionComparison(comparison.Comparison):
             factors = [other.bayes_factor(name, self.best) for name in table.index]
             table[f"log_bf_{label}"] = [factor.log_bf for factor in factors]
             table[f"log_bf_{label}_se"] = [factor.se for factor in factors]
-            table["reliable"] &= [factor.reliable for factor in factors]
+            table["reliable"] &= np.array([factor.reliable for factor in factors])
         return table
 
     def _shown(self) -> pd.DataFrame:

@@ -47,6 +47,7 @@ class Monitored(Tabular):
     events: int
     log_rank: float
     table: pd.DataFrame
+    is_planned: bool
 
     def summary(self) -> pd.DataFrame:
         """Each model's probability, its chances that an arm leads by the margin, and its bounds."""
@@ -54,7 +55,9 @@ class Monitored(Tabular):
 
     def _remarks(self) -> tuple[str, ...]:
         seen = f"After {self.events:,} events, with a log-rank Z of {self.log_rank:.3g}"
-        return (f"{seen}, by the model {self.model!r}: {self.decision}.",)
+        caution = "No look was planned at these events. Extra looks change the error rates."
+        decided = f"{seen}, by the model {self.model!r}: {self.decision}."
+        return (decided,) if self.is_planned else (decided, caution)
 
 
 class StoppingRule(pydantic.BaseModel, frozen=True, extra="forbid"):
@@ -142,7 +145,9 @@ class StoppingRule(pydantic.BaseModel, frozen=True, extra="forbid"):
         rows = zip(self.models, zip(*columns, strict=True), strict=True)
         table = from_rows({model: dict(zip(names, row, strict=True)) for model, row in rows})
         z = float(jax.jit(looks.log_rank)(look))
-        return Monitored(DECISIONS[verdict], list(self.models)[best], count, z, table)
+        return Monitored(
+            DECISIONS[verdict], list(self.models)[best], count, z, table, count in self.events
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the rule to a new file."""

@@ -119,7 +119,7 @@ def _same_along_last_axis(parameter: Any) -> bool:
 def _lkj_correction(variable: Any) -> Any:
     """The LKJ constant (Lewandowski, Kurowicka and Joe 2009), less the one that PyMC uses.
 
-    PyMC 5 gives it the wrong sign. Its value shows in the density of an identity matrix.
+    PyMC's value shows in the density of an identity matrix.
     """
     op, inputs = variable.owner.op, variable.owner.inputs
     has_scales = "Cov" in type(op).__name__

@@ -72,11 +72,7 @@ def _rebuilt(outputs: Sequence[Any], inputs: dict[Any, Any]) -> list[Any]:
     known = inputs | {leaf: _fixed(leaf) for leaf in graph_inputs(outputs) if leaf not in inputs}
     for node in io_toposort(list(known), outputs):
         arguments = [known[variable] for variable in node.inputs]
-        if type(node.op).__name__ == "PosDefMatrix":
-            # LKJCorr's check, which only `pymc.sampling.jax` can translate.
-            known[node.outputs[0]] = pt.linalg.eigh(arguments[0])[0].min() > 0
-        else:
-            known.update(zip(node.outputs, _widened(node, arguments), strict=True))
+        known.update(zip(node.outputs, _widened(node, arguments), strict=True))
     return [known[output] for output in outputs]
 
 

@@ -129,7 +129,6 @@ def _lkj_correction(variable: Any) -> Any:
     terms = k / 2 * np.log(np.pi) + pt.gammaln(eta + (n - 1 - k) / 2)
     log_constant = (n - 1) * pt.gammaln(eta + (n - 1) / 2) - terms.sum()
     if not has_scales:
-        identity = np.eye(n) if variable.ndim > 1 else np.zeros(n * (n - 1) // 2)
-        return log_constant - pm.logp(op.rv_op(n, eta), identity)
+        return log_constant - pm.logp(op.rv_op(n, eta), np.eye(n))
     plain = op.rv_op(n, eta, pm.Exponential.dist(1.0, shape=n))
     return log_constant - (pm.logp(plain, np.eye(n)[np.tril_indices(n)]) + n)

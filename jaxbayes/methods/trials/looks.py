@@ -92,7 +92,8 @@ def log_rank(look: Look, ties: bool = True) -> Array:
     flags = (2 * look.event + look.treated).astype(bits.dtype)
     keys = lax.sort((-bits & ~3) | flags, is_stable=False)
     event, treated = 1.0 * (keys >> 1 & 1), 1.0 * (keys & 1)
-    at_risk, treated_at_risk, fewer = np.arange(1.0, len(keys) + 1), jnp.cumsum(treated), 1.0
+    at_risk, treated_at_risk = jnp.arange(1.0, len(keys) + 1), jnp.cumsum(treated)
+    fewer = jnp.ones(())
     if ties:
         first, last = (jnp.searchsorted(keys >> 2, keys >> 2, side) for side in ("left", "right"))
         events = jnp.append(0, jnp.cumsum(event))

@@ -60,6 +60,7 @@ def test_conjugate_regression_of_100000_rows_in_a_fresh_python(python):
 
 
 @pytest.mark.optimised
+@pytest.mark.slow
 def test_float32_is_an_explicit_choice_with_honest_errors(python, pima):
     output = python(
         """

@@ -88,9 +88,8 @@ def test_smoothing_matches_arviz_and_an_outlier_is_named():
     assert result.status is jb.Status.INFLUENTIAL_POINTS
     for index, column in enumerate(values.reshape(-1, N).T):
         r_eff = result.pointwise.r_eff[index]
-        assert_allclose(
-            r_eff * 1000, arviz.ess(np.exp(values[..., index]), method="mean"), rtol=0.1
-        )
+        likelihoods = np.exp(values[..., index] - column.max())
+        assert_allclose(r_eff * 1000, arviz.ess(likelihoods, method="mean"), rtol=0.1)
         # ArviZ rounds the tail's length down, where the paper rounds it up.
         length = np.ceil(3 * np.sqrt(1000 / r_eff)) + 0.5
         log_weights, k = array_stats.psislw(column, 9000 / length**2)

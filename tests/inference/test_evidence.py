@@ -83,6 +83,7 @@ def test_the_laplace_approximation_reports_its_own_error(model):
 
 @pytest.mark.parametrize("method", ["auto", "gelfand_dey"])
 @pytest.mark.parametrize("shapes", [(6, 16), (10, 34), (1, 1)])
+@pytest.mark.slow
 def test_draws_from_another_posterior_are_marked(model, method, shapes):
     draws = {"chance": np.random.default_rng(0).beta(*shapes, (4, 1000))}
     with pytest.warns(jb.ReliabilityWarning):

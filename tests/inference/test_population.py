@@ -102,6 +102,7 @@ def test_resampling_inverts_the_cumulative_weights():
     np.testing.assert_array_equal(jax.jit(multinomial)(uniforms, weights), expected)
 
 
+@pytest.mark.slow
 def test_mamis_weighs_against_the_whole_mixture():
     scales = np.linspace(1, 3, SIZE)
     result, *_ = runs("mamis", scales=scales)

@@ -62,6 +62,7 @@ def test_gibbs_and_the_default_sampler_match_quadrature(pima, oracles, gibbs):
     ("method", "most"),
     [("qmc", 1e-4), ("importance", 1e-3), ("bridge", 1e-3), ("gelfand_dey", 0.01), ("chib", 0.01)],
 )
+@pytest.mark.slow
 def test_each_estimator_finds_the_evidence(pima, gibbs, method, most):
     draws = None if method in ("qmc", "importance") else gibbs
     z = jb.evidence(pima.large, method=method, draws=draws)

@@ -108,6 +108,7 @@ def structured():
 
 
 @pytest.mark.parametrize("method", ["exact", "tempered"])
+@pytest.mark.slow
 def test_compiled_paths_honour_factors_forcing_heredity_and_a_size_limit(structured, method):
     x, y, terms, exact = structured
 

@@ -15,6 +15,7 @@ from jaxbayes.methods.regression.designs import elections, exposure
 RNG = np.random.default_rng(0)
 
 
+@pytest.mark.slow
 def test_item_response_has_the_posterior_of_quadrature():
     table = pd.DataFrame(
         {"id": range(5), "a": [1, 1, 0, 0, 1], "b": ["yes", "no", "yes", "no", None]}

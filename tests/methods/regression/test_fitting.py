@@ -142,6 +142,7 @@ def test_a_mean_function_with_two_curved_modes_has_the_evidence_of_quadrature():
     assert abs(row["mean"] - (special.softmax(logs) * b).sum()) < 4 * row.mean_se < 0.2
 
 
+@pytest.mark.slow
 def test_survival_is_averaged_over_rows_and_drawn_over_kaplan_meier():
     heart = load("stanford_heart").assign(old=lambda table: table.age > 45)
     found = regression.fit("Surv(time, status) ~ age", heart, "exponential")

@@ -90,6 +90,7 @@ def test_missingness_matches_a_grid():
 
 
 @pytest.mark.long_run
+@pytest.mark.slow
 def test_simulated_bayes_factors_are_calibrated_odds():
     """Where data come from the priors, the null's probability is right on average."""
     pilot = visits(3, 16)
